@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PACKAGES := api common dash_app loader parsing queries store
+# A strict editable install links files one by one, so it is repeated when the list of files changes.
+FILES := $(shell find $(PACKAGES) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint install
+
+demo: install
+	$(BIN)/syntaxlens demo $(ARGS)
+
+test: install .venv/dev
+	$(BIN)/python scripts/install_browser.py
+	$(BIN)/pytest $(ARGS)
+
+lint: install .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/files-$(FILES)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(INSTALL) --upgrade pip
+
+.venv/files-$(FILES): pyproject.toml | $(BIN)/python
+	@echo "Installing into .venv (a minute or two, the first time)" >&2
+	$(INSTALL) --editable . --config-settings editable_mode=strict
+	@rm -f .venv/files-* && touch $@
+
+.venv/dev: pyproject.toml | install
+	$(INSTALL) --editable '.[dev]' --config-settings editable_mode=strict
+	@touch $@

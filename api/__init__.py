@@ -1,0 +1,20 @@
+"""See the syntax that sparse-autoencoder features fire on. docs/python.md is the guide."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from syntaxlens.library import *  # noqa: F403
+
+
+def __getattr__(name: str) -> Any:
+    # Lazy, so that `syntaxlens --help` and the parser's workers do not wait for what they never use.
+    if name not in ("cli", "common", "dash_app", "library", "loader", "parsing", "queries", "store"):
+        library = import_module("syntaxlens.library")
+        if name == "__all__" or name in library.__all__:
+            return getattr(library, name)
+    raise AttributeError(f"module 'syntaxlens' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__getattr__("__all__"))

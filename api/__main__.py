@@ -1,0 +1,3 @@
+from syntaxlens.cli import main
+
+main()

@@ -1,0 +1,62 @@
+"""Commands that list what is loaded."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+import syntaxlens
+from syntaxlens.cli.output import listing
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+_PATTERN_COLUMNS = "support", "weak_support", "reading", "activations", "pattern"
+
+
+@click.command()
+@listing("source", "features", "contexts", "windows", "complete")
+def sources() -> "DataFrame":
+    """List the SAEs that are loaded."""
+    return syntaxlens.sources()
+
+
+@click.command()
+@click.argument("source")
+@click.option("--sort", metavar="COLUMN", help="Numbers go largest first, text from A to Z.")
+@listing("feature", "contexts", "support", "kind", "syntax_score", "pattern", "explanation")
+def features(source: str, sort: str | None) -> "DataFrame":
+    """List a source's features, each with its best pattern."""
+    return syntaxlens.features(source, sort=sort)
+
+
+@click.command()
+@click.argument("feature")
+@listing("rank", "activation", "strong", "peak", "text")
+def contexts(feature: str) -> "DataFrame":
+    """List the sentences in which a feature peaks."""
+    return syntaxlens.contexts(feature)
+
+
+@click.command()
+@click.argument("feature")
+@listing(*_PATTERN_COLUMNS)
+def subtrees(feature: str) -> "DataFrame":
+    """List the subtrees that a feature's contexts share.
+
+    With --format json, each comes with the Cypher that counts it.
+    """
+    return syntaxlens.subtrees(feature)
+
+
+@click.command()
+@click.argument("feature")
+@listing(*_PATTERN_COLUMNS[:-1])
+def sequences(feature: str) -> "DataFrame":
+    """List the sequences that recur around a feature's peaks.
+
+    With --format json, each comes with the Cypher that counts it.
+    """
+    return syntaxlens.sequences(feature)
+
+
+COMMANDS = [sources, features, contexts, subtrees, sequences]

@@ -1,0 +1,106 @@
+"""What every command that lists shares: --format, --output and --limit."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from syntaxlens.common.terminal import notice, printable
+
+if TYPE_CHECKING:
+    import polars as pl
+
+FORMATS = ("table", "json", "csv", "parquet")
+TABLE_ROWS = 100
+_CELL_WIDTH = 60
+
+
+def listing(*in_table: str, rows: int | None = None) -> Callable[[Callable[..., "pl.DataFrame"]], Callable[..., None]]:
+    """Print the frame that a command returns. A table shows only the columns `in_table`, if any are named.
+
+    A command that can stop early takes a `limit` argument. `rows` is its default limit in every format.
+    """
+
+    def decorate(command: Callable[..., "pl.DataFrame"]) -> Callable[..., None]:
+        default = f"{rows}" if rows else f"{TABLE_ROWS} in a table, otherwise all"
+
+        @click.option("--format", "form", type=click.Choice(FORMATS), help="[default: by --output's suffix, or table]")
+        @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
+        @click.option("--limit", type=click.IntRange(0), metavar="N", help=f"0 for all rows.  [default: {default}]")
+        @functools.wraps(command)
+        def run(form: str | None, output: Path | None, limit: int | None, **arguments: Any) -> None:
+            form = form or next((name for name in FORMATS if output and output.suffix.lower() == f".{name}"), "table")
+            if form == "parquet" and not output and sys.stdout.isatty():
+                raise click.UsageError("Parquet is binary. Give --output FILE.")
+            if limit is None:
+                limit = rows or (TABLE_ROWS if form == "table" and not output else 0)
+            if "limit" in inspect.signature(command).parameters:
+                arguments["limit"] = limit
+            frame = command(**arguments)
+            if 0 < limit < len(frame):
+                notice(f"Showing {limit:,} of {len(frame):,} rows. --limit 0 gives all.")
+                frame = frame.head(limit)
+            _write(_render(frame, form, in_table), output)
+
+        return run
+
+    return decorate
+
+
+def _render(frame: "pl.DataFrame", form: str, in_table: Sequence[str]) -> str | bytes:
+    from syntaxlens.common import export
+
+    if form != "table":
+        return {"json": export.to_json, "csv": export.to_csv, "parquet": export.to_parquet}[form](frame)
+    if frame.is_empty():
+        notice("No rows.")
+    shown = [name for name in in_table if name in frame.columns] or frame.columns
+    return "".join(_table(frame[shown]))
+
+
+def _write(content: str | bytes, output: Path | None) -> None:
+    from syntaxlens.common.folders import replacing
+
+    if isinstance(content, str) and not output and sys.stdout.isatty():
+        content = "\n".join(map(printable, content.split("\n")))
+    data = content.encode() if isinstance(content, str) else content
+    if output is None:
+        click.echo(data, nl=False)
+    elif not output.parent.is_dir():
+        raise click.UsageError(f"The folder {output.parent} does not exist.")
+    elif output.exists() and (output.is_symlink() or not output.is_file()):  # such as /dev/stdout
+        output.write_bytes(data)
+    else:
+        with replacing(output) as partial:
+            partial.write_bytes(data)
+
+
+def _table(frame: "pl.DataFrame") -> Iterator[str]:
+    from rich.cells import cell_len, set_cell_size
+
+    columns = []
+    for column in frame:
+        cells = [printable(column.name), *map(_cell, column.to_list())]
+        width = max(map(cell_len, cells))
+        if column.dtype.is_numeric():
+            cells = [cell.rjust(width) for cell in cells]
+        elif column.name != frame.columns[-1]:  # the last can run on
+            width = min(width, _CELL_WIDTH)
+            cells = [
+                set_cell_size(cell, width) if cell_len(cell) <= width else set_cell_size(cell, width - 1) + "…"
+                for cell in cells
+            ]
+        columns.append(cells)
+    return ("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.3g}" if 0 < abs(value) < 0.01 else f"{value:.2f}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_cell, value))}]"
+    return "" if value is None else printable(str(value))

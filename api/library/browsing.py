@@ -1,0 +1,39 @@
+"""Sources, features, contexts and patterns."""
+
+import polars as pl
+
+from syntaxlens.common.errors import InputError, suggestion
+from syntaxlens.queries import browse
+from syntaxlens.store.database import connect
+
+
+def sources() -> pl.DataFrame:
+    """The SAEs that are loaded."""
+    return browse.sources(connect())
+
+
+def features(source: str, *, sort: str | None = None) -> pl.DataFrame:
+    """One row for each feature, by index. `sort` names a column: numbers go largest first, text from A to Z."""
+    table = browse.features(connect(), source)
+    if sort in (None, "feature"):
+        return table
+    if sort not in table.columns:
+        raise InputError(
+            f"There is no column {sort}.{suggestion(str(sort), table.columns)} Sort by {', '.join(table.columns)}."
+        )
+    return table.sort(sort, descending=table[sort].dtype.is_numeric(), nulls_last=True, maintain_order=True)
+
+
+def contexts(feature: str) -> pl.DataFrame:
+    """The sentences in which a feature, named `SOURCE/INDEX`, peaks. Strongest first."""
+    return browse.contexts(connect(), feature)
+
+
+def subtrees(feature: str) -> pl.DataFrame:
+    """The dependency subtrees that a feature's contexts share. Best first."""
+    return browse.patterns(connect(), feature, "subtree")
+
+
+def sequences(feature: str) -> pl.DataFrame:
+    """The word sequences that recur around a feature's peaks. Best first."""
+    return browse.patterns(connect(), feature, "sequence")

@@ -1,0 +1,43 @@
+"""The app."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from syntaxlens.common.terminal import notice
+from syntaxlens.library.loading import load_sample
+from syntaxlens.store.database import Database, connect
+
+
+def serve(*, port: int = 8050, host: str = "127.0.0.1", browser: bool = True) -> None:
+    """Run the app until interrupted. Beyond loopback it asks for a token, which it prints."""
+    _serve(port, host, browser, with_sample=False)
+
+
+def demo(*, port: int = 8050, host: str = "127.0.0.1", browser: bool = True) -> None:
+    """Load the shipped sample, then serve."""
+    _serve(port, host, browser, with_sample=True)
+
+
+def _serve(port: int, host: str, browser: bool, with_sample: bool) -> None:
+    from syntaxlens.dash_app import server
+
+    # The port is claimed first, so that a taken one is told before a minute of loading and not after.
+    with server.listen(host, port) as listener, _borrowed() as db:
+        for summary in load_sample() if with_sample else []:
+            notice(str(summary))
+        server.run(db, listener, browser=browser)
+
+
+@contextmanager
+def _borrowed() -> Iterator[Database]:
+    """The database. If its server has to be started, it is stopped afterwards, unless others have come to use it."""
+    db = connect()
+    was_running = db.server is None or db.server.process() is not None
+    try:
+        db.rows("RETURN 1")
+        yield db
+    finally:
+        if db.server and not was_running:
+            db.disconnect()
+            stopped = db.server.stop(unless_shared=True)
+            notice("Stopped Neo4j." if stopped else "Neo4j is left to the other commands that use it.")

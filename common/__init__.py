@@ -1,0 +1,1 @@
+"""What every layer needs: errors, folders, verified downloads and notices."""

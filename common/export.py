@@ -1,0 +1,56 @@
+"""Frames as files, with users' text kept as text."""
+
+import io
+import json
+import math
+from typing import Any
+
+import polars as pl
+
+# A spreadsheet would run a cell that starts like this as a formula. A leading apostrophe marks it as text.
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+
+
+def to_json(frame: pl.DataFrame) -> str:
+    """One array of objects, a line each."""
+    rows = ",\n".join(map(as_json, frame.iter_rows(named=True)))
+    return f"[\n{rows}\n]\n" if rows else "[]\n"
+
+
+def to_csv(frame: pl.DataFrame) -> str:
+    flat = _as_text(frame, [name for name, kind in frame.schema.items() if kind.is_nested() or kind == pl.Object])
+    headings = pl.Series(flat.columns, dtype=pl.String).str.replace(_FORMULA, "'$1")
+    return (
+        flat.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"))
+        .rename(dict(zip(flat.columns, headings, strict=True)))
+        .write_csv()
+    )
+
+
+def to_parquet(frame: pl.DataFrame) -> bytes:
+    file = io.BytesIO()
+    _as_text(frame, [name for name, kind in frame.schema.items() if kind == pl.Object]).write_parquet(file)
+    return file.getvalue()
+
+
+def as_json(value: Any) -> str:
+    try:
+        return json.dumps(value, ensure_ascii=False, allow_nan=False)
+    except ValueError:
+        return as_json(_finite(value))
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN and no infinity."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _as_text(frame: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
+    def text(value: Any) -> str | None:
+        return value if value is None or isinstance(value, str) else as_json(value)
+
+    return frame.with_columns(pl.Series(name, list(map(text, frame[name].to_list())), pl.String) for name in columns)

@@ -1,0 +1,53 @@
+"""Carry activations from the model's tokens to spaCy's, and find each window's peak."""
+
+import numpy as np
+import polars as pl
+
+from syntaxlens.parsing.columns import END
+
+
+def align(tokens: pl.DataFrame, firings: pl.DataFrame) -> pl.DataFrame:
+    """A row for each firing (window, start, end) and each token that it overlaps, with that token's row in `token`.
+
+    A firing on the lone space between two words overlaps none. It goes to the word that the space leads into.
+    """
+    origin = pl.col("window").cast(pl.Int64) * 2**32
+    token_start, token_end = tokens.select(origin + pl.col("start"), end=origin + END).to_numpy().T
+    start, end = firings.select(origin + pl.col("start"), end=origin + pl.col("end")).to_numpy().T
+    first = np.searchsorted(token_end, start, "right")
+    count = np.searchsorted(token_start, end, "left") - first
+    leads_in = (count <= 0) & (np.append(token_start, -1)[first] == end)
+    trails = (count <= 0) & ~leads_in & (np.append(-2, token_end)[first] >= start - 1)
+    first, count = first - trails, np.maximum(count, leads_in | trails)
+    firing = np.repeat(np.arange(len(firings)), count)
+    token = first[firing] + np.arange(len(firing)) - (count.cumsum() - count)[firing]
+    return firings[firing].with_columns(token=token)
+
+
+def token_firings(tokens: pl.DataFrame, aligned: pl.DataFrame) -> pl.DataFrame:
+    """feature, window, sentence, i and activation: the maximum over the model tokens that overlap the token."""
+    strongest = aligned.group_by("feature", "token").agg(pl.col("activation").max()).sort("feature", "token")
+    return strongest.hstack(tokens.select("window", "sentence", "i")[strongest["token"]]).drop("token")
+
+
+def peaks(tokens: pl.DataFrame, aligned: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
+    """feature, window, sentence, i, activation, piece and offset (of the piece, in characters from the token's start).
+
+    `texts` has the columns window and text.
+    """
+    is_strongest = pl.col("activation") == pl.col("activation").max().over("feature", "window")
+    best = (
+        aligned.filter(is_strongest)
+        .sort("feature", "token", "start")
+        .unique(["feature", "window"], keep="first", maintain_order=True)
+    )
+    best = best.hstack(tokens.select("sentence", "i", token_start="start")[best["token"]])
+    return best.join(texts, on="window").select(
+        "feature",
+        "window",
+        "sentence",
+        "i",
+        "activation",
+        piece=pl.col("text").str.slice(pl.col("start"), pl.col("end") - pl.col("start")),
+        offset=pl.col("start") - pl.col("token_start"),
+    )

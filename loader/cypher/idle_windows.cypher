@@ -1,0 +1,4 @@
+// A source's windows in which none of its features fires.
+MATCH (:Source {name: $source})-[:HAS_WINDOW]->(window)
+WHERE NOT EXISTS { (window)<-[:IN_WINDOW]-()<-[:IN_SENTENCE]-()<-[:PEAKS_AT]-(feature) WHERE feature.source = $source }
+RETURN window.id AS id

@@ -1,0 +1,4 @@
+// All that tells one state of a source from another.
+MATCH (:Source {name: $source})-[:HAS_FEATURE]->(feature)
+RETURN feature.index, feature.fingerprint, feature.explanations, feature.density, feature.map_decoder
+ORDER BY feature.index

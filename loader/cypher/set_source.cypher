@@ -1,0 +1,2 @@
+MERGE (source:Source {name: $source})
+SET source += $properties

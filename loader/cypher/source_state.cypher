@@ -1,0 +1,4 @@
+// What a load needs to know of the source that it adds to.
+MATCH (source:Source {name: $source})
+RETURN properties(source) AS source,
+       [(source)-[:HAS_FEATURE]->(feature) | [feature.index, feature.fingerprint]] AS features

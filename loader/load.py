@@ -1,0 +1,134 @@
+"""A load, from its inputs to a finished source.
+
+Every step can be repeated, and the source counts as incomplete until the last. So after a kill the same command
+finishes the job.
+"""
+
+import hashlib
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from typing import Any
+
+from syntaxlens.common import folders
+from syntaxlens.common.errors import DatabaseError, InputError
+from syntaxlens.common.terminal import counted, progress
+from syntaxlens.loader import contexts, importer, parses, removal, writer
+from syntaxlens.loader.intake import FeatureRanges, Input, Intake
+from syntaxlens.loader.plan import Checked, Options, Plan, refuse_full_disk
+from syntaxlens.loader.records import MAX_FEATURE, Reading
+from syntaxlens.loader.summary import Summary
+from syntaxlens.parsing import pipelines
+from syntaxlens.queries import analysis
+from syntaxlens.queries.corpus import Corpus
+from syntaxlens.store import schema
+from syntaxlens.store.database import Database
+from syntaxlens.store.statements import Statements
+
+CYPHER = Statements(__file__)
+
+
+def load(db: Database, inputs: Iterable[Input], options: Options) -> list[Summary]:
+    started = time.monotonic()
+    with folders.scratch() as folder:
+        intake = Intake(folder, options.source, FeatureRanges(options.features))
+        intake.read(inputs, Reading(tokenizer=options.tokenizer, tokens=options.tokens))
+        if options.decoder and len(intake.sources) > 1:
+            raise InputError(
+                f"--decoder is for one SAE, and the input holds {', '.join(intake.sources)}. Load them one at a time."
+            )
+        pipeline = pipelines.find(options.spacy_model)
+        with progress("Checking"):
+            sources = [
+                Checked(staged, pipeline, options)
+                for staged in intake.sources.values()
+                if staged.features or staged.described
+            ]
+        schema.refuse_foreign_data(db)
+        with nullcontext() if options.dry_run else _writing(db):
+            plans = [Plan(db, checked, options) for checked in sources]
+            plans[0].summary.notes += intake.notes
+            refuse_full_disk(db, plans)
+            for plan in [] if options.dry_run else plans:
+                _carry_out(db, plan, options, intake.origins)
+                plan.summary.seconds, started = time.monotonic() - started, time.monotonic()
+    return [plan.summary for plan in plans]
+
+
+@contextmanager
+def _writing(db: Database) -> Iterator[None]:
+    with schema.writing(db):
+        try:
+            yield
+        except DatabaseError as error:
+            if db.server:
+                db.server.stop()  # after a full disk, Neo4j accepts no write until it has restarted
+            raise DatabaseError(f"{error}\nThe load is incomplete. Run the same command again to finish it.") from error
+
+
+def _carry_out(db: Database, plan: Plan, options: Options, origins: list[str]) -> None:
+    checked, name = plan.checked, plan.checked.name
+    properties: dict[str, Any] = {"inputs": list(dict.fromkeys([*plan.source.get("inputs", []), *origins]))}
+    if plan.to_write:
+        coverages = {checked.selection.coverage}
+        if plan.stored.keys() - plan.to_write.keys():
+            coverages.add(plan.source.get("coverage", checked.selection.coverage))
+        properties |= {
+            "parser": checked.pipeline.name,
+            "pipeline": checked.pipeline.request,
+            "coverage": min(coverages, key=["firings", "windows", "corpus"].index),
+        }
+    # Features that an unfinished load still owes. Another input must not pass the source off as complete.
+    owed = sorted(set(plan.source.get("pending", [])) - checked.selection.fingerprints.keys())
+
+    def record(**state: Any) -> None:
+        db.write(CYPHER["set_source"], source=name, properties=properties | state)
+
+    corpus = None
+    if plan.changes_analysis:
+        record(complete=False, pending=[*owed, *plan.to_write])
+    if plan.to_write:
+        payload = _write(db, plan, options)
+        record(complete=False, pending=[*owed, *plan.to_write])  # the importer's graph has only the source's name
+        if plan.stored.keys() <= plan.to_write.keys():  # all of the source is at hand, and need not be read back
+            tokens = payload.parses.parts(payload.used_windows)
+            corpus = Corpus(tokens, payload.contexts.peaks, payload.contexts.firings(0, MAX_FEATURE))
+    _write_facts(db, plan)
+    if plan.changes_analysis:
+        if plan.replaced or plan.source.get("complete") is False:
+            removal.free_windows(db, name)
+        analysis.analyse(db, name, corpus)
+        schema.await_indexes(db)
+    revision = hashlib.sha256(repr(db.rows(CYPHER["revision"], source=name)).encode()).hexdigest()[:16]
+    record(complete=not owed, pending=owed or None, revision=revision)
+    if owed:
+        plan.summary.notes.append(
+            f"still incomplete: an earlier load did not finish {counted(len(owed), 'feature')}; run it again"
+        )
+    else:
+        shutil.rmtree(parses.folder_of(name), ignore_errors=True)
+
+
+def _write(db: Database, plan: Plan, options: Options) -> writer.Payload:
+    checked, summary = plan.checked, plan.summary
+    tokens = parses.Parses(db, checked.name, checked.windows, checked.pipeline, options.scheduler)
+    selection = replace(checked.selection, candidates=plan.candidates)
+    found = contexts.build(selection, checked.windows, tokens, options.top, checked.staged.folder)
+    payload = writer.Payload(checked.name, plan.to_write, checked.windows, tokens, found)
+    if not (importer.suits(db, payload) and importer.write(db, payload, checked.staged.folder)):
+        writer.write(db, payload)
+    summary.contexts, summary.windows, summary.parsed = len(found.peaks), len(payload.used_windows), tokens.parsed
+    summary.left_out["repeats of a sentence"] = found.repeats
+    return payload
+
+
+def _write_facts(db: Database, plan: Plan) -> None:
+    checked = plan.checked
+    for first in range(0, len(plan.described), 1000):
+        facts = [checked.staged.facts(feature, checked.spelling) for feature in plan.described[first : first + 1000]]
+        db.write(CYPHER["write_facts"], source=checked.name, facts=facts)
+    if checked.decoder and (plan.to_write or plan.directions):
+        for batch in checked.decoder.directions():
+            db.write(CYPHER["write_decoder"], source=checked.name, directions=list(batch.items()))

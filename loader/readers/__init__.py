@@ -1,0 +1,1 @@
+"""One small reader for each format. `recognise.read` picks among them."""

@@ -1,0 +1,80 @@
+"""circuit-tracer's features: one JSON object each, loose or packed into a file for each layer."""
+
+import json
+import math
+import zlib
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from syntaxlens.loader.readers import fields, text_files
+from syntaxlens.loader.readers.fields import FieldError, Object
+from syntaxlens.loader.records import Facts, Reading, Record
+
+INDEX = "index.json.gz"
+
+
+def is_feature(row: Object) -> bool:
+    return "examples_quantiles" in row
+
+
+def read_loose(row: Object, reading: Reading, path: Path | None) -> Iterator[Record]:
+    feature = fields.feature_index(row.get("index"), "index")
+    source = str(row.get("transcoder_id") or reading.name)
+    layer = _layer(path.name.partition(".")[0], feature) if path else None
+    yield from _feature(source if layer is None else f"{source}/{layer}", feature, row)
+
+
+def read_packed(path: Path, reading: Reading) -> Iterator[Record]:
+    with text_files.open_text(path.with_name(INDEX)) as file:
+        index = json.load(file)
+    for layer, entry in index.items() if isinstance(index, dict) else enumerate(index):
+        if isinstance(entry, dict) and entry.get("filename") == path.name:
+            offsets = fields.numbers(entry.get("offsets"), "offsets").astype(int).tolist()
+            with path.open("rb") as packed:
+                for feature, (start, end) in enumerate(pairwise(offsets)):
+                    if end > start + 4:
+                        packed.seek(start)
+                        row = _unpack(packed.read(min(int.from_bytes(packed.read(4), "little"), end - start)))
+                        yield from fields.at(
+                            f"{path}: feature {feature}", _feature(f"{reading.name}/{layer}", feature, row)
+                        )
+
+
+def _unpack(data: bytes) -> Object:
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # gzip or zlib
+    text = inflater.decompress(data, text_files.MAX_RECORD)
+    if not inflater.eof:
+        raise FieldError(f"a feature is cut short or is over {text_files.MAX_RECORD >> 20} MB. Fetch the file again.")
+    return fields.objects([json.loads(text)], "feature")[0]
+
+
+def _layer(name: str, feature: int) -> int | None:
+    """The layer packed into a file's name, where the index inside tells which of the two packings it is.
+
+    Where the index is the packed id itself, it is kept as it is: it is unique, and a guess could be wrong.
+    """
+    if not (name.isascii() and name.isdigit()) or (packed := int(name)) == feature:
+        return None
+    diagonal = (math.isqrt(8 * packed + 1) - 1) // 2
+    if packed - diagonal * (diagonal + 1) // 2 == feature:
+        return diagonal - feature
+    return next((packed // 10**n for n in range(len(name) - 1, 0, -1) if packed % 10**n == feature), None)
+
+
+def _feature(source: str, feature: int, row: Object) -> Iterator[Record]:
+    facts = Facts(source, feature, whole=True, spelling="escaped")
+    facts.properties = {
+        name: fields.strings(row[name], name) for name in ("top_logits", "bottom_logits") if row.get(name)
+    }
+    if row.get("activation_frequency") is not None:
+        facts.properties["density"] = fields.numbers([row["activation_frequency"]], "activation_frequency").item()
+    if row.get("histogram") and row.get("act_max") is not None:
+        counts = fields.numbers(row["histogram"], "histogram").tolist()
+        low, high = fields.numbers([row.get("act_min") or 0, row["act_max"]], "act_max").tolist()
+        centres = [low + (high - low) * (n + 0.5) / len(counts) for n in range(len(counts))]
+        facts.properties |= {"histogram_counts": counts, "histogram_centres": centres}
+    yield facts
+    for group in fields.objects(row.get("examples_quantiles"), "examples_quantiles"):
+        for example in fields.objects(group.get("examples"), "examples"):
+            yield fields.context(source, feature, example, "tokens_acts_list", "escaped")

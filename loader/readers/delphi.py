@@ -1,0 +1,72 @@
+"""delphi's latent caches: shards of (row, position, latent) and activations, over a matrix of token ids."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from syntaxlens.loader.readers import fields, tensors, text_files, vocabulary
+from syntaxlens.loader.readers.fields import FieldError
+from syntaxlens.loader.records import MAX_FEATURE, Facts, Firings, Reading, Record
+
+EXPLANATION = re.compile(r"(.+)_latent(\d+)\.txt")
+_SHARD = re.compile(r"(\d+)_(\d+)")
+_FIRINGS_AT_ONCE = 2_000_000
+
+
+def read_shard(path: Path, arrays: Any, reading: Reading) -> Iterator[Record]:
+    locations, activations = arrays["locations"], tensors.pick(path, arrays, "activations")
+    if locations.shape[1:] != (3,) or activations.shape != locations.shape[:1]:
+        raise FieldError(
+            f"`locations` {locations.shape} and `activations` {activations.shape} should be [n, 3] and [n]."
+        )
+    shard = _SHARD.fullmatch(path.stem)
+    source, model = _source(path.parent, path.parent.resolve().name if shard else path.stem)
+    ids = arrays["tokens"] if "tokens" in arrays else _separate_tokens(path, reading)
+    matrix = vocabulary.find(reading.tokenizer, model, path.parent).matrix(ids)
+    first, last = map(int, shard.groups()) if shard else (0, MAX_FEATURE)
+    # Caches store latents less the shard's first, except the oldest and the unsplit ones, which alone use int64.
+    is_absolute = locations[:1].dtype == np.int64 and not (
+        0 < locations.shape[0] and locations[:10_000][:, 2].min() < first
+    )
+    if not shard and not is_absolute:
+        raise FieldError(
+            "a shard's name holds its first latent. Give this one its name back, such as 0_3275.safetensors."
+        )
+    for start in range(0, locations.shape[0], _FIRINGS_AT_ONCE):
+        part = slice(start, start + _FIRINGS_AT_ONCE)
+        row, position, latent = locations[part].astype(np.int64).T
+        feature = latent if is_absolute else latent + first
+        if feature.min() < first or feature.max() > last:
+            raise FieldError(
+                f"it holds latents {feature.min()} to {feature.max()}, not those of its name. Was it renamed?"
+            )
+        values = activations[part].astype(np.float64)
+        yield vocabulary.checked(Firings(source, matrix, feature, row, position, values, "corpus"))
+
+
+def read_explanation(path: Path) -> Iterator[Record]:
+    hookpoint, latent = EXPLANATION.fullmatch(path.name).groups()  # type: ignore[union-attr]
+    source, _ = _source(path.resolve().parents[1] / "latents" / hookpoint, hookpoint)
+    yield Facts(source, int(latent), {"explanations": fields.explanations(json.loads(path.read_bytes()))})
+
+
+def _source(folder: Path, hookpoint: str) -> tuple[str, str | None]:
+    """The source's name and the model's."""
+    model = text_files.json_file(folder / "config.json").get("model_name")
+    model = model or text_files.json_file(folder.resolve().parent.parent / "run_config.json").get("model")
+    return (f"{Path(str(model)).name}/{hookpoint}" if model else hookpoint), model
+
+
+def _separate_tokens(path: Path, reading: Reading) -> tensors.Array:
+    nearby = (folder / f"tokens{suffix}" for folder in path.resolve().parents[:3] for suffix in tensors.SUFFIXES)
+    file = reading.tokens or next(filter(Path.is_file, nearby), None)
+    if file is None:
+        raise FieldError(
+            "this cache has no `tokens`, as was usual before 2025. Give --tokens the matrix of token ids that it was "
+            "computed on (.safetensors, .npy or .npz), one row for each window."
+        )
+    return tensors.pick(file, tensors.open_arrays(file), "tokens", "input_ids")

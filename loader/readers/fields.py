@@ -1,0 +1,100 @@
+"""Checking the fields that formats share. An error names the field; `at` adds the file and the line."""
+
+import reprlib
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+
+from syntaxlens.common.errors import InputError
+from syntaxlens.loader.records import MAX_FEATURE, MAX_WINDOW_CHARACTERS, MAX_WINDOW_TOKENS, Context
+from syntaxlens.loader.spelling import Spelling
+
+Object = dict[str, Any]
+T = TypeVar("T")
+
+
+class FieldError(Exception):
+    """Bad data, found by code that does not know where in the file it is."""
+
+
+def at(place: str, records: Iterable[T]) -> Iterator[T]:
+    try:
+        yield from records
+    except FieldError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def feature_index(value: Any, name: str) -> int:
+    try:
+        number = float(value)  # exports write "123", spreadsheets 123.0
+        if number.is_integer() and 0 <= number <= MAX_FEATURE and not isinstance(value, bool):
+            return int(number)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    found = "missing" if value is None or value == "" else reprlib.repr(value)
+    raise FieldError(
+        f"`{name}` is {found}. It should be the feature's index, a whole number from 0 to {MAX_FEATURE:,}."
+    )
+
+
+def context(
+    source: str, feature: int, row: Object, values_field: str = "values", spelling: Spelling | None = None
+) -> Context:
+    tokens = strings(row.get("tokens"), "tokens")
+    values = numbers(row.get(values_field), values_field)
+    if len(tokens) != len(values):
+        raise FieldError(
+            f"`tokens` has {len(tokens)} entries and `{values_field}` has {len(values)}. Give one value for each token."
+        )
+    return Context(source, feature, tokens, values, spelling)
+
+
+def check_window_length(tokens: int) -> None:
+    if tokens > MAX_WINDOW_TOKENS:
+        raise FieldError(f"a window has {tokens:,} `tokens`, and the limit is {MAX_WINDOW_TOKENS:,}. Cut it shorter.")
+
+
+def strings(value: Any, name: str) -> list[str]:
+    check_window_length(len(_list(value, name, "strings")))
+    try:
+        length = len("".join(value))
+    except TypeError:
+        wrong = next(item for item in value if not isinstance(item, str))
+        raise FieldError(f"`{name}` holds {reprlib.repr(wrong)}. It should hold the tokens' text, not ids.") from None
+    if length > MAX_WINDOW_CHARACTERS:
+        raise FieldError(f"`{name}` has {length:,} characters, and the limit is {MAX_WINDOW_CHARACTERS:,}. Cut it.")
+    return value  # type: ignore[no-any-return]
+
+
+def numbers(value: Any, name: str) -> np.ndarray:
+    try:
+        array = np.fromiter(_list(value, name, "numbers"), np.float64, len(value))
+    except (TypeError, ValueError, OverflowError):
+        raise FieldError(f"`{name}` should be a flat list of numbers, not {reprlib.repr(value)}.") from None
+    check_finite(array, name)
+    return array
+
+
+def check_finite(array: np.ndarray, name: str) -> None:
+    if not (finite := np.isfinite(array)).all():
+        place = int(finite.argmin())
+        wrong = "NaN or null" if np.isnan(array.flat[place]) else "infinity"
+        raise FieldError(f"`{name}` holds {wrong} at position {place}. Replace it with a number, or drop the record.")
+
+
+def objects(value: Any, name: str) -> list[Object]:
+    if not all(isinstance(item, dict) for item in _list(value, name, "objects")):
+        raise FieldError(f"`{name}` should be a list of objects, not {reprlib.repr(value)}.")
+    return value  # type: ignore[no-any-return]
+
+
+def explanations(*texts: Any) -> list[str]:
+    return [str(text).strip() for text in texts if text is not None and text == text and str(text).strip()]  # not NaN
+
+
+def _list(value: Any, name: str, of: str) -> list[Any]:
+    if not isinstance(value, list):
+        found = "missing" if value is None else reprlib.repr(value)
+        raise FieldError(f"`{name}` is {found}. It should be a list of {of}.")
+    return value

@@ -1,0 +1,44 @@
+"""Gemma Scope 2's examples.safetensors: each feature's strongest single firings in a shared corpus."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from syntaxlens.loader.readers import tensors, text_files, vocabulary
+from syntaxlens.loader.readers.fields import FieldError
+from syntaxlens.loader.records import Facts, Firings, Reading, Record
+
+_FEATURES_AT_ONCE = 2048
+
+
+def read_examples(path: Path, arrays: Any, reading: Reading) -> Iterator[Record]:
+    folder = path.resolve().parent
+    model = text_files.json_file(folder / "config.json").get("model_name")
+    source = "/".join([Path(str(model)).name, folder.parent.name, folder.name] if model else [folder.name])
+    slots = [tensors.pick(path, arrays, name) for name in ("seq_ids", "positions", "activations")]
+    if len({array.shape for array in slots}) > 1 or len(slots[0].shape) != 2:
+        raise FieldError("`seq_ids`, `positions` and `activations` should have one shape, [features, examples].")
+    words = vocabulary.find(reading.tokenizer, model, folder)
+    matrix = words.matrix(tensors.pick(path, arrays, "tokens"))
+    for first in range(0, slots[0].shape[0], _FEATURES_AT_ONCE):
+        part = slice(first, first + _FEATURES_AT_ONCE)
+        rows, positions, values = (array[part] for array in slots)
+        used = rows >= 0
+        features = np.nonzero(used)[0] + first
+        yield vocabulary.checked(
+            Firings(source, matrix, features, rows[used], positions[used], values[used].astype(np.float64), "firings")
+        )
+        facts = [Facts(source, first + n, whole=True, spelling=words.spelling) for n in range(len(rows))]
+        if "feature_frequencies" in arrays:
+            for feature, density in zip(facts, arrays["feature_frequencies"][part].tolist(), strict=True):
+                feature.properties["density"] = density
+        for side in "top", "bottom":
+            if f"{side}_tokens" in arrays and f"{side}_logits" in arrays:
+                lists = arrays[f"{side}_tokens"][part], arrays[f"{side}_logits"][part]
+                for feature, ids, logits in zip(facts, *lists, strict=True):
+                    known = (ids >= 0) & (ids < len(words.strings))
+                    feature.properties[f"{side}_logits"] = words.spell(ids[known])
+                    feature.properties[f"{side}_logit_values"] = logits[known].tolist()
+        yield from facts

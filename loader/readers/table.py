@@ -1,0 +1,138 @@
+"""The plain table: one row for each context, with `feature`, `tokens` and `values`."""
+
+import ast
+import csv
+import io
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import orjson
+import polars as pl
+
+from syntaxlens.common.errors import InputError
+from syntaxlens.loader.readers import fields, text_files
+from syntaxlens.loader.readers.fields import FieldError, Object
+from syntaxlens.loader.records import Facts, Reading, Record
+
+_COLUMNS = ["feature", "index", "tokens", "values", "source", "modelId", "layer", "explanation", "description"]
+_BY_LOWER_CASE = {name.lower(): name for name in _COLUMNS}
+_PYTHON_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+_NUMPY_WRAPPING = re.compile(r"np\.\w+\(|\)")
+
+
+@lru_cache(1024)
+def column(name: str) -> str:
+    return _BY_LOWER_CASE.get(name.strip().lower(), name)
+
+
+def is_row(row: Object) -> bool:
+    return not row.keys().isdisjoint(["tokens", "values", "feature", "explanation", "description"])
+
+
+def identity(row: Object, reading: Reading) -> tuple[str, int]:
+    """A row's source and feature, under our names or Neuronpedia's."""
+    name = "index" if "index" in row and "feature" not in row else "feature"
+    source = row.get("source")
+    if not isinstance(source, str | int) or source == "":
+        source = "/".join(str(row[part]) for part in ("modelId", "layer") if row.get(part) not in (None, ""))
+    return str(source).strip() or reading.name, fields.feature_index(row.get(name), name)
+
+
+def read_row(row: Object, reading: Reading) -> Iterator[Record]:
+    source, feature = identity(row, reading)
+    explanations = fields.explanations(row.get("explanation"), row.get("description"))
+    if explanations:
+        yield Facts(source, feature, {"explanations": explanations})
+    explains_only = row.keys() & {"explanation", "description"} and row.get("tokens") is row.get("values") is None
+    if not explains_only:
+        for name, parse in ("tokens", _token_cell), ("values", _value_cell):
+            if isinstance(row.get(name), str):
+                row[name] = _list_cell(row[name], name, parse)
+        yield fields.context(source, feature, row)
+
+
+def pandas_rows(value: Object) -> list[Object] | None:
+    """The rows of a table that `DataFrame.to_json` wrote as one object, if that is what this is."""
+    if isinstance(data := value.get("data"), list):
+        if "columns" in value and all(isinstance(row, list) for row in data):
+            return [dict(zip(value["columns"], row, strict=False)) for row in data]
+        return data if "schema" in value else None
+    if not value or not all(isinstance(cells, dict) for cells in value.values()):
+        return None
+    if "tokens" in map(column, value):
+        labels = dict.fromkeys(label for cells in value.values() for label in cells)
+        return [{name: cells.get(label) for name, cells in value.items()} for label in labels]
+    return list(value.values()) if all("tokens" in row for row in value.values()) else None
+
+
+def parquet_rows(path: Path) -> Iterator[tuple[int, Object]]:
+    with text_files.open_text(path) as file:
+        # Parquet is read from its end, which a gzip stream cannot do.
+        data = io.BytesIO(file.buffer.read(4 * text_files.MAX_RECORD)) if path.suffix.lower() == ".gz" else path
+    table = pl.scan_parquet(data, glob=False, hive_partitioning=False)
+    yield from enumerate((row for batch in table.collect_batches(chunk_size=2000) for row in batch.to_dicts()), 1)
+
+
+def csv_rows(path: Path) -> Iterator[tuple[int, Object]]:
+    csv.field_size_limit(text_files.MAX_RECORD)
+    title_lines, separator, header = _find_header(path)
+    reader = csv.reader(
+        islice(text_files.lines(path), title_lines + 1, None), delimiter=separator, skipinitialspace=True
+    )
+    line = title_lines + 2
+    for cells in reader:
+        if any(map(str.strip, cells[len(header) :])):
+            raise InputError(
+                f"{path}:{line}: {len(cells)} cells stand under {len(header)} headings. Put lists in double quotes."
+            )
+        if any(map(str.strip, cells)) and list(map(column, cells)) != header:  # joined files repeat the header
+            yield (
+                line,
+                dict.fromkeys(header) | {name: cell.strip() or None for name, cell in zip(header, cells, strict=False)},
+            )
+        line = title_lines + 2 + reader.line_num
+
+
+def _find_header(path: Path) -> tuple[int, str, list[str]]:
+    """How many lines stand above the header, its separator, and its columns."""
+    for number, line in enumerate(islice(text_files.lines(path), 50)):
+        for separator in ",\t;|":
+            header = list(
+                map(column, next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), []))
+            )
+            if len(set(header) & set(_COLUMNS)) >= 2:
+                if twice := [name for name in _COLUMNS if header.count(name) > 1]:
+                    raise InputError(f"{path}:{number + 1}: two columns are called `{twice[0]}`. Rename one.")
+                return number, separator, header
+    raise InputError(f"{path}:1: no header was found. The table needs the columns `feature`, `tokens` and `values`.")
+
+
+def _list_cell(cell: str, name: str, parse: Any) -> Any:
+    """A list spelled as JSON, or as Python or NumPy print it."""
+    try:
+        return orjson.loads(cell)
+    except orjson.JSONDecodeError:
+        try:
+            if cell.startswith("[") and cell.endswith("]"):
+                return parse(cell[1:-1])
+        except (ValueError, SyntaxError):
+            pass
+    raise FieldError(
+        f"`{name}` is not a whole list. Write it as JSON. NumPy shortens long arrays with `...`, "
+        "and spreadsheets cut cells at 32,767 characters; Parquet and JSON Lines do neither."
+    )
+
+
+def _token_cell(items: str) -> list[str]:
+    # String by string, because NumPy prints no commas and Python would then join its strings into one.
+    if _NUMPY_WRAPPING.sub("", _PYTHON_STRING.sub("", items)).strip(", \r\n"):
+        raise ValueError(items)
+    return ast.literal_eval(f"[{','.join(_PYTHON_STRING.findall(items))}]")  # type: ignore[no-any-return]
+
+
+def _value_cell(items: str) -> list[float]:
+    return list(map(float, _NUMPY_WRAPPING.sub("", items).replace(",", " ").split()))

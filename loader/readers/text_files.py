@@ -1,0 +1,87 @@
+"""Streaming lines and JSON values out of files, gzipped or not, each with its line number."""
+
+import gzip
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TextIO
+
+import orjson
+
+from syntaxlens.common.errors import InputError
+
+MAX_RECORD = 256 << 20  # characters in a line, or in one element of a JSON array
+_BETWEEN_VALUES = re.compile(r"[\s,\[\]\x1a]*")
+
+
+def suffix(path: Path) -> str:
+    """The kind of file: its suffix, less any .gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def open_text(path: Path) -> TextIO:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(path, "rt", encoding="utf-8-sig", newline="")  # type: ignore[return-value]
+
+
+def lines(path: Path) -> Iterator[str]:
+    with open_text(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_RECORD + 1), ""), 1):
+            if len(line) > MAX_RECORD:
+                raise _too_long(path, number)
+            yield line
+
+
+def json_lines(path: Path) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(lines(path), 1):
+        try:
+            yield number, orjson.loads(line)
+        except orjson.JSONDecodeError:
+            if not line.isspace():
+                try:
+                    yield number, json.loads(line)  # it accepts NaN, so that the error can name the field
+                except json.JSONDecodeError as error:
+                    raise _not_json(path, number, error) from None
+
+
+def json_values(path: Path) -> Iterator[tuple[int, Any]]:
+    """A file's objects, whether it holds one, an array of them, or one after another."""
+    decoder, buffer, position, line, depth = json.JSONDecoder(), "", 0, 1, 0
+    with open_text(path) as file:
+        while True:
+            gap = _BETWEEN_VALUES.match(buffer, position)[0]  # type: ignore[index]
+            position, line = position + len(gap), line + gap.count("\n")
+            depth += gap.count("[") - gap.count("]")
+            try:
+                value, end = decoder.raw_decode(buffer, position)
+            except json.JSONDecodeError as error:
+                waiting = len(buffer) - position
+                if waiting > MAX_RECORD:
+                    raise _too_long(path, line) from None
+                # Only an error at the buffer's end can be mended by reading on.
+                cut_short = error.pos > len(buffer) - 16 or error.msg.startswith("Unterminated")
+                if cut_short and (more := file.read(min(max(1 << 20, 3 * waiting), MAX_RECORD + 1 - waiting))):
+                    buffer, position = buffer[position:] + more, 0
+                    continue
+                if waiting or depth:
+                    raise _not_json(path, line + buffer.count("\n", position, error.pos), error) from None
+                return
+            yield line, value
+            position, line = end, line + buffer.count("\n", position, end)
+
+
+def json_file(path: Path) -> dict[str, Any]:
+    """A small file of settings, or nothing if there is none."""
+    values = [value for _, value in json_values(path)] if path.is_file() else []
+    return values[0] if values and isinstance(values[0], dict) else {}
+
+
+def _too_long(path: Path, line: int) -> InputError:
+    return InputError(f"{path}:{line}: one record is over {MAX_RECORD >> 20} MB. Write one context to a line.")
+
+
+def _not_json(path: Path, line: int, error: json.JSONDecodeError) -> InputError:
+    return InputError(
+        f"{path}:{line}: this is not valid JSON ({error.msg}). If the file was cut short, fetch it again."
+    )

@@ -1,0 +1,130 @@
+"""The strings that a model's token ids stand for, read straight from its tokenizer.json."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from syntaxlens.common import folders
+from syntaxlens.common.errors import InputError
+from syntaxlens.loader.readers import fields
+from syntaxlens.loader.readers.fields import FieldError
+from syntaxlens.loader.readers.tensors import Array
+from syntaxlens.loader.records import Firings, TokenMatrix
+from syntaxlens.loader.spelling import SPECIAL_TOKENS, Spelling
+
+_FILE = "tokenizer.json"
+_SHORT_NAMES = {"gpt2": "openai-community/gpt2", "gpt2-small": "openai-community/gpt2"}
+_ROWS_AT_ONCE = 4096
+_BOUNDARY = "<|endoftext|>"
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    name: str
+    strings: np.ndarray
+    spelling: Spelling
+
+    def spell(self, ids: np.ndarray) -> list[str]:
+        if len(ids) and (ids.min() < 0 or ids.max() >= len(self.strings)):
+            wrong = ids.min() if ids.min() < 0 else ids.max()
+            raise FieldError(
+                f"token id {wrong} is not among the {len(self.strings):,} of {self.name}. "
+                "Name the model's own tokenizer with --tokenizer."
+            )
+        return self.strings[ids].tolist()  # type: ignore[no-any-return]
+
+    def matrix(self, ids: Array) -> TokenMatrix:
+        """Check a matrix of ids, and give access to its rows as strings."""
+        if len(ids.shape) != 2 or ids[:1].dtype.kind not in "iu":
+            raise FieldError(
+                f"`tokens` should be a matrix of whole numbers, one row a window. Its shape is {ids.shape}."
+            )
+        fields.check_window_length(ids.shape[1])
+
+        @lru_cache(1)
+        def block(number: int) -> np.ndarray:
+            return ids[number * _ROWS_AT_ONCE : (number + 1) * _ROWS_AT_ONCE]
+
+        digest = hashlib.sha256(self.name.encode())
+        for number in range(-(-ids.shape[0] // _ROWS_AT_ONCE)):
+            if (rows := block(number)).size:
+                self.spell(np.array([rows.min(), rows.max()]))
+            digest.update(np.ascontiguousarray(rows))
+        return TokenMatrix(
+            digest.hexdigest(),
+            (ids.shape[0], ids.shape[1]),
+            lambda row: self.spell(block(row // _ROWS_AT_ONCE)[row % _ROWS_AT_ONCE]),
+            self.spelling,
+        )
+
+
+def checked(firings: Firings) -> Firings:
+    fields.check_finite(firings.activation, "activations")
+    for name, places, size in zip(
+        ("row", "position"), (firings.row, firings.position), firings.matrix.shape, strict=True
+    ):
+        if len(places) and not 0 <= places.min() <= places.max() < size:
+            raise FieldError(
+                f"a firing lies at {name} {places.max() if places.max() >= size else places.min()}, outside the token "
+                f"matrix of {firings.matrix.shape[0]:,} × {firings.matrix.shape[1]}. Do the two belong together?"
+            )
+    return firings
+
+
+def find(request: str | None, model: object, beside: Path) -> Vocabulary:
+    """The tokenizer that the user named, else one saved beside the data, else the model's on Hugging Face."""
+    if not request and (beside / _FILE).is_file():
+        request = str(beside / _FILE)
+    if not request and not model:
+        raise FieldError(
+            "its tokens are ids, and no config names their model. Give --tokenizer MODEL or a tokenizer.json."
+        )
+    return _load(request or str(model))
+
+
+@lru_cache(2)
+def _load(name: str) -> Vocabulary:
+    path = Path(name).expanduser()
+    path = path if path.is_file() else path / _FILE if (path / _FILE).is_file() else _download(name)
+    try:
+        tokenizer = json.loads(path.read_bytes())
+        entries = tokenizer["model"]["vocab"]
+        ids = entries if isinstance(entries, dict) else {entry[0]: n for n, entry in enumerate(entries)}
+        strings = {number: string for string, number in ids.items()}
+        for added in tokenizer.get("added_tokens") or []:
+            is_unlisted_special = added.get("special") and added["content"] not in SPECIAL_TOKENS
+            strings[added["id"]] = _BOUNDARY if is_unlisted_special else added["content"]
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise InputError(f"{path} is not a Hugging Face tokenizer.json. Give --tokenizer one that is.") from None
+    spelling: Spelling = (
+        "bytes"
+        if "ByteLevel" in json.dumps([tokenizer.get("decoder"), tokenizer.get("pre_tokenizer")])
+        else "sentencepiece"
+    )
+    if prefix := tokenizer["model"].get("type") == "WordPiece" and tokenizer["model"].get("continuing_subword_prefix"):
+        spelling = "plain"
+        strings = {
+            n: s if s in SPECIAL_TOKENS else s.removeprefix(prefix) if s.startswith(prefix) else f" {s}"
+            for n, s in strings.items()
+        }
+    elif sum(string.startswith("Ġ") for string in ids) > sum(string.startswith("▁") for string in ids):
+        spelling = "bytes"
+    return Vocabulary(name, np.array([strings.get(n, _BOUNDARY) for n in range(max(strings) + 1)], object), spelling)
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    repository, cache = _SHORT_NAMES.get(name, name), folders.cache() / "tokenizers"
+    try:
+        known = try_to_load_from_cache(repository, _FILE, cache_dir=cache)
+        return Path(known if isinstance(known, str) else hf_hub_download(repository, _FILE, cache_dir=cache))
+    except Exception as error:  # the client's errors share no base class
+        raise InputError(
+            f"The tokenizer of {name} could not be fetched from Hugging Face ({type(error).__name__}). "
+            "Give --tokenizer another model's name or a tokenizer.json. For a gated model, run `hf auth login` first."
+        ) from None

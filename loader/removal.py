@@ -1,0 +1,42 @@
+"""Removing a source, and freeing what nothing uses any more."""
+
+import shutil
+
+from syntaxlens.common.terminal import counted, progress
+from syntaxlens.loader import parses
+from syntaxlens.queries import analysis, browse
+from syntaxlens.store import schema
+from syntaxlens.store.database import Database
+from syntaxlens.store.statements import Statements
+
+CYPHER = Statements(__file__)
+_AT_ONCE = 50
+
+
+def remove(db: Database, source: str) -> None:
+    """The source's node goes last, so a removal that is killed can be run again."""
+    browse.source(db, source)
+    with schema.writing(db):
+        ids = [
+            f"{source}/{index}"
+            for row in db.rows(CYPHER["source_state"], source=source)
+            for index, _ in row["features"]
+        ]
+        pending = [int(feature.rpartition("/")[2]) for feature in ids]
+        db.write(CYPHER["set_source"], source=source, properties={"complete": False, "pending": pending})
+        with progress(f"Removing {counted(len(ids), 'feature')}", len(ids)) as advance:
+            for first in range(0, len(ids), _AT_ONCE):
+                db.write(CYPHER["clear_features"], ids=ids[first : first + _AT_ONCE])
+                advance(_AT_ONCE)
+        analysis.free_patterns(db)
+        free_windows(db, source)
+        shutil.rmtree(parses.folder_of(source), ignore_errors=True)
+        db.write("MATCH (source:Source {name: $source}) DETACH DELETE source", source=source)
+
+
+def free_windows(db: Database, source: str) -> None:
+    if ids := [row["id"] for row in db.rows(CYPHER["idle_windows"], source=source)]:
+        with progress(f"Releasing {counted(len(ids), 'window')}", len(ids)) as advance:
+            for first in range(0, len(ids), _AT_ONCE):
+                db.write(CYPHER["release_windows"], source=source, ids=ids[first : first + _AT_ONCE])
+                advance(_AT_ONCE)

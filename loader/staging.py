@@ -1,0 +1,130 @@
+"""Take in one source's records, in any order, and lay them out on disk by feature.
+
+Nothing here touches the graph, so a bad record anywhere in the input changes nothing.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from syntaxlens.loader.records import Context, Coverage, Facts, Firings
+from syntaxlens.loader.spelling import Evidence, Spelling, repair_token
+from syntaxlens.loader.spool import Spool
+
+_FEATURES_IN_A_BUCKET = 512
+_CONTEXTS_IN_MEMORY = 100_000
+_FIRINGS_IN_MEMORY = 2_000_000
+# `record` tells apart the input's contexts; `spelled` numbers its distinct lists of tokens.
+_FIRINGS = pl.Schema(
+    {"feature": pl.Int32, "record": pl.Int64, "spelled": pl.Int32, "position": pl.Int32, "activation": pl.Float64}
+)
+
+
+class Staged:
+    def __init__(self, name: str, folder: Path) -> None:
+        folder.mkdir()
+        self.name, self.folder = name, folder
+        self.features: set[int] = set()  # those whose contexts the input lists, even if it lists none
+        self.left_out: Counter[str] = Counter()
+        self.coverage: set[Coverage] = set()
+        self.corpus_tokens = 0  # in the token matrices, if the input has any
+        self.token_lists = Spool(folder / "tokens")  # (tokens, spelling or None)
+        self.evidence = Evidence()
+        self._spelled: dict[int, int] = {}
+        self._matrices: dict[str, tuple[int, np.ndarray]] = {}
+        self._records = 0
+        self._contexts: list[tuple[int, int, int, np.ndarray, np.ndarray]] = []
+        self._waiting_firings = 0
+        self._buckets: dict[int, list[Path]] = defaultdict(list)
+        self._facts = Spool(folder / "facts")
+        self._facts_of: dict[int, list[int]] = defaultdict(list)
+
+    def add_context(self, context: Context) -> None:
+        self.features.add(context.feature)
+        self.coverage.add("windows")
+        (positions,) = (context.values > 0).nonzero()
+        if not len(positions):
+            self.left_out["all-zero rows"] += 1
+            return
+        spelled = self._intern(context.tokens, context.spelling)
+        self._contexts.append((context.feature, self._records, spelled, positions, context.values[positions]))
+        self._records += 1
+        self._waiting_firings += len(positions)
+        if len(self._contexts) >= _CONTEXTS_IN_MEMORY or self._waiting_firings >= _FIRINGS_IN_MEMORY:
+            self._flush()
+
+    def add_firings(self, firings: Firings, wanted: np.ndarray) -> None:
+        matrix = firings.matrix
+        if matrix.name not in self._matrices:
+            self._matrices[matrix.name] = self._records, np.full(matrix.shape[0], -1, np.int32)
+            self._records += matrix.shape[0]
+            self.corpus_tokens += matrix.shape[0] * matrix.shape[1]
+        first_record, spelled = self._matrices[matrix.name]
+        self.coverage.add(firings.coverage)
+        self.features.update(np.unique(firings.feature[wanted]).tolist())
+        keep = wanted & (firings.activation > 0)
+        rows = firings.row[keep]
+        for row in np.unique(rows[spelled[rows] < 0]).tolist():
+            spelled[row] = self._intern(matrix.row(row), matrix.spelling)
+        self._write(
+            firings.feature[keep], first_record + rows, spelled[rows], firings.position[keep], firings.activation[keep]
+        )
+
+    def add_facts(self, facts: Facts) -> None:
+        if facts.whole:
+            self.features.add(facts.feature)
+        for name in "top_logits", "bottom_logits":
+            if facts.spelling is None and name in facts.properties:
+                for token in facts.properties[name]:
+                    self.evidence.add([token])
+        self._facts_of[facts.feature].append(self._facts.append((facts.properties, facts.spelling)))
+
+    @property
+    def described(self) -> set[int]:
+        """The features that have facts."""
+        return set(self._facts_of)
+
+    def facts(self, feature: int, spelling: Spelling) -> dict[str, Any]:
+        """All that the input says of a feature, with its logits' tokens repaired."""
+        merged: dict[str, Any] = {}
+        explanations = []
+        for properties, own_spelling in map(self._facts.__getitem__, self._facts_of[feature]):
+            explanations += properties.pop("explanations", [])
+            for name in properties.keys() & {"top_logits", "bottom_logits"}:
+                properties[name] = [repair_token(token, own_spelling or spelling) for token in properties[name]]
+            merged |= properties
+        return {"index": feature, "properties": merged, "explanations": list(dict.fromkeys(explanations))}
+
+    def buckets(self) -> Iterator[pl.DataFrame]:
+        """The firings, a range of features at a time, in the order of the features."""
+        self._flush()
+        for _, files in sorted(self._buckets.items()):
+            yield pl.read_parquet(files, glob=False)
+
+    def _intern(self, tokens: list[str], spelling: Spelling | None) -> int:
+        key = hash(("\0\x1f".join(tokens), spelling))
+        if key not in self._spelled:
+            self._spelled[key] = self.token_lists.append((tokens, spelling))
+            if spelling is None:
+                self.evidence.add(tokens)
+        return self._spelled[key]
+
+    def _flush(self) -> None:
+        if self._contexts:
+            *columns, positions, values = zip(*self._contexts, strict=True)
+            counts = list(map(len, positions))
+            self._write(
+                *(np.repeat(column, counts) for column in columns), np.concatenate(positions), np.concatenate(values)
+            )
+            self._contexts, self._waiting_firings = [], 0
+
+    def _write(self, *columns: Sequence[Any] | np.ndarray) -> None:
+        frame = pl.DataFrame(dict(zip(_FIRINGS, columns, strict=True))).cast(_FIRINGS)
+        for (bucket,), rows in frame.group_by(pl.col("feature") // _FEATURES_IN_A_BUCKET):
+            path = self.folder / f"firings-{bucket}-{len(self._buckets[bucket])}.parquet"
+            rows.write_parquet(path, compression="lz4")
+            self._buckets[bucket].append(path)

@@ -1,0 +1,112 @@
+"""Write windows and features over Bolt. A window, like a feature, is written whole or not at all."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from syntaxlens.common.terminal import counted, progress
+from syntaxlens.loader import parses
+from syntaxlens.loader.contexts import Contexts
+from syntaxlens.loader.windows import Windows
+from syntaxlens.parsing.columns import FOLLOWS, sentences
+from syntaxlens.store.database import Database
+from syntaxlens.store.statements import Statements
+
+CYPHER = Statements(__file__)
+TOKEN_PROPERTIES = ["text", "lemma", "pos", "tag", "dep", "space"]
+_TOKENS_IN_A_TRANSACTION = 10_000
+_CONTEXTS_IN_A_TRANSACTION = 2_000
+_FEATURES_IN_MEMORY = 1024
+_WRITERS = 2
+
+
+@dataclass
+class Payload:
+    """What a load adds to the graph. Both ways of writing take it."""
+
+    source: str
+    fingerprints: dict[int, str]
+    windows: Windows
+    parses: parses.Parses
+    contexts: Contexts
+
+    @property
+    def used_windows(self) -> pl.Series:
+        return self.contexts.peaks["window"].unique().sort()
+
+    def feature_batches(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]]:
+        """The features' properties, peaks and firings, for some features at a time."""
+        schema = {"index": pl.Int32, "fingerprint": pl.String}
+        everything = pl.DataFrame(sorted(self.fingerprints.items()), schema, orient="row")
+        for features in everything.iter_slices(_FEATURES_IN_MEMORY):
+            first, last = features["index"][0], features["index"][-1]
+            peaks = self.contexts.peaks.filter(pl.col("feature").is_between(first, last))
+            counts = peaks.group_by(index="feature").agg(
+                contexts=pl.len(), strong=pl.col("strong").sum(), max_activation=pl.col("activation").max()
+            )
+            features = features.join(counts, on="index", how="left", maintain_order="left").with_columns(
+                pl.col("contexts", "strong").fill_null(0),
+                id=pl.lit(f"{self.source}/") + pl.col("index").cast(pl.String),
+                source=pl.lit(self.source),
+            )
+            yield features, peaks, self.contexts.firings(first, last)
+
+
+def write(db: Database, payload: Payload) -> None:
+    _write_windows(db, payload)
+    with progress(f"Writing {counted(len(payload.fingerprints), 'feature')}", len(payload.fingerprints)) as advance:
+        for features, peaks, firings in payload.feature_batches():
+            rows = _sentence_rows(peaks, firings, payload.windows)
+            for batch in _batches(features, "contexts", _CONTEXTS_IN_A_TRANSACTION):
+                own = rows.filter(pl.col("feature").is_between(batch["index"][0], batch["index"][-1]))
+                statements = (CYPHER[name] for name in ("clear_features", "write_features", "write_firings"))
+                ids = batch["id"].to_list()
+                db.write(
+                    *statements, source=payload.source, ids=ids, features=batch.to_dicts(), sentences=own.to_dicts()
+                )
+                advance(len(batch))
+
+
+def _write_windows(db: Database, payload: Payload) -> None:
+    used = payload.used_windows
+    is_stored = parses.stored(db, payload.windows, used.to_numpy())
+    for numbers in used.filter(is_stored).to_frame().iter_slices(5000):
+        db.write(CYPHER["link_windows"], source=payload.source, ids=list(map(payload.windows.id, numbers["window"])))
+    new = used.filter(~is_stored)
+    if new.is_empty():
+        return
+
+    def send(batch: pl.DataFrame) -> int:
+        rows = batch.to_dicts()
+        for row in rows:
+            row |= {"id": payload.windows.id(row["window"]), "written": payload.windows.text(row["window"]).text}
+        db.write(CYPHER["write_windows"], source=payload.source, windows=rows)
+        return len(rows)
+
+    with progress(f"Writing {counted(len(new), 'window')}", len(new)) as advance, ThreadPoolExecutor(_WRITERS) as pool:
+        for tokens in payload.parses.parts(new):
+            columns = tokens.with_columns(follows=FOLLOWS).group_by("window", maintain_order=True)
+            rows = columns.agg(*TOKEN_PROPERTIES, "head", "follows", tokens=pl.len()).join(
+                sentences(tokens).group_by("window").agg(sentences=pl.struct(pl.exclude("window"))), on="window"
+            )
+            for written in pool.map(send, _batches(rows, "tokens", _TOKENS_IN_A_TRANSACTION)):
+                advance(written)
+
+
+def _sentence_rows(peaks: pl.DataFrame, firings: pl.DataFrame, windows: Windows) -> pl.DataFrame:
+    """A row for each feature and sentence, so that the server looks a sentence up once for all its firings."""
+    keys = ["feature", "window", "sentence"]
+    edge = pl.struct("activation", "rank", "strong", "piece", "offset")
+    rows = firings.group_by(keys, maintain_order=True).agg("i", "activation")
+    rows = rows.join(peaks.select(*keys, peak="i", edge=edge), on=keys, how="left", maintain_order="left")
+    return rows.with_columns(window=pl.Series(windows.ids[rows["window"].to_numpy()]).cast(pl.String))
+
+
+def _batches(frame: pl.DataFrame, weight: str, most: int) -> Iterator[pl.DataFrame]:
+    weights: Any = frame[weight].to_numpy().astype(np.int64)
+    starts = np.unique((weights.cumsum() - weights) // most, return_index=True)[1].tolist()
+    return (frame[start:end] for start, end in zip(starts, [*starts[1:], len(frame)], strict=True))

@@ -1,0 +1,1 @@
+"""Fetching and running spaCy: texts in, token columns out."""

@@ -1,0 +1,55 @@
+"""The tables that parsing gives, and what follows from them."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+MAX_LEMMA = 1000  # characters: Neo4j cannot index a string of more than about 8 kB
+
+# One row for each token, ordered by window and `i`. `head` and `sentence` are the `i` of the token's head (its own,
+# for a root) and of its sentence's first token. `start` counts characters in the window's text.
+TOKENS = pl.Schema(
+    {
+        "window": pl.Int32,
+        "i": pl.Int32,
+        "start": pl.Int32,
+        "sentence": pl.Int32,
+        "head": pl.Int32,
+        "text": pl.String,
+        "lemma": pl.String,
+        "pos": pl.String,
+        "tag": pl.String,
+        "dep": pl.String,
+        "space": pl.Boolean,
+    }
+)
+END = pl.col("start") + pl.col("text").str.len_chars().cast(pl.Int32)
+WRITTEN = pl.when("space").then(pl.col("text") + " ").otherwise("text")
+# Whether a token comes straight after the one before it, with no special token or window's edge between them.
+FOLLOWS = (pl.col("i") > 0) & (pl.col("start") == (END + pl.col("space")).shift(1))
+
+
+class Text(NamedTuple):
+    """A window's text, and the stretches of it that lie between special tokens. Each is parsed alone."""
+
+    text: str
+    segments: list[tuple[int, int]]
+
+    @classmethod
+    def whole(cls, text: str) -> "Text":
+        return cls(text, [(0, len(text))])
+
+
+def sentences(tokens: pl.DataFrame) -> pl.DataFrame:
+    """One row for each sentence: window, sentence, last (its last `i`), start, text and cut."""
+    rows = tokens.group_by("window", "sentence", maintain_order=True).agg(
+        pl.col("i").last().alias("last"), pl.col("start").first(), WRITTEN.str.join("").alias("text")
+    )
+    text = pl.col("text")
+    # Only the text can tell: models put their start marker before windows that begin in mid-sentence too.
+    opens = text.str.contains(r"""^\s*\n|^\s*["'“‘«„(\[¿¡*#-]*\s*[\p{Lu}\p{Lt}\p{Lo}\p{N}]""")
+    closes = text.str.contains(r"""[.!?…。！？]\s*["'”’»“)\]]*\s*$|\n\s*$""")
+    is_last = pl.col("window").ne_missing(pl.col("window").shift(-1))
+    return rows.with_columns(
+        cut=((pl.col("sentence") == 0) & ~opens) | (is_last & ~closes), text=text.str.strip_suffix(" ")
+    )

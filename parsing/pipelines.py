@@ -1,0 +1,67 @@
+"""Finding a spaCy pipeline by name or folder, without importing spaCy."""
+
+import asyncio
+import importlib.util
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from syntaxlens.common.downloads import fetched, verify
+from syntaxlens.common.errors import InputError, suggestion
+
+DEFAULT = "en_core_web_sm"
+# spaCy's pipelines are not on PyPI. These come from conda-forge, and are checked against these digests.
+_VERSION = "3.8.0"
+_DIGESTS = {
+    "de_core_news_sm": "5b21a34874c4b6c77b34f3df43e5c95c6215551d92961ddaaf208f4887ab9dfc",
+    "en_core_web_lg": "7f327ddbca8c1a72d9e2540dfdb11c1a6a0d2303b56d0f0f9420a8c8565850c5",
+    "en_core_web_md": "7f17980c348cfb26040533a7f94aa228740375c5645256b1861a52a546f14a6c",
+    "en_core_web_sm": "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121",
+}
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    request: str  # what the user called it, by which another machine finds its own copy
+    folder: Path
+    name: str  # such as en_core_web_sm-3.8.0; part of every window's id
+    language: str
+
+
+def find(request: str = DEFAULT) -> Pipeline:
+    """A pipeline that syntaxlens can download, an installed package, or a folder."""
+    if request in _DIGESTS:
+        folder = fetched(f"{request}-{_VERSION}", f"spaCy's {request}", lambda scratch: _download(request, scratch))
+    elif request.isidentifier() and (package := importlib.util.find_spec(request)) and package.origin:
+        folder = Path(package.origin).parent
+    else:
+        folder = Path(request).expanduser().resolve()
+        request = str(folder) if folder.exists() else request
+    config = next(iter([*folder.glob("config.cfg"), *folder.glob("*/config.cfg")]), None)
+    if config is None:
+        raise InputError(
+            f"{request} is not a spaCy pipeline.{suggestion(request, _DIGESTS)} Give one of {', '.join(_DIGESTS)}, "
+            "a pipeline's folder, or a package installed with `python -m spacy download NAME`."
+        )
+    meta = json.loads(config.with_name("meta.json").read_bytes())
+    return Pipeline(request, config.parent, f"{meta['lang']}_{meta['name']}-{meta['version']}", meta["lang"])
+
+
+def _download(name: str, scratch: Path) -> Path:
+    from rattler import Channel, package_streaming
+    from rattler.networking import Client
+
+    archive, contents = scratch / f"spacy-model-{name}-{_VERSION}-pyhd8ed1ab_0.conda", scratch / "contents"
+    url = f"{Channel('conda-forge').base_url}noarch/{archive.name}"
+
+    async def download() -> None:
+        await package_streaming.download_to_path(Client(), url, archive)
+
+    with ThreadPoolExecutor(1) as thread:  # a notebook's own thread already runs an event loop
+        thread.submit(asyncio.run, download()).result()
+    verify(archive, _DIGESTS[name])
+    shutil.rmtree(contents, ignore_errors=True)
+    package_streaming.extract(archive, contents)
+    return contents / "site-packages" / name / f"{name}-{_VERSION}"

@@ -1,0 +1,1 @@
+"""The .cypher files, the pattern notation, and the analyses built on them."""

@@ -1,0 +1,140 @@
+"""A source's windows and firings as arrays, for analyses that look at every feature."""
+
+import re
+from collections.abc import Iterable
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numba import njit
+
+from syntaxlens.parsing.columns import FOLLOWS, TOKENS
+from syntaxlens.queries.tables import FIRINGS, PEAKS
+
+COLUMNS = ("lemma", "pos", "text", "lower", "shape")
+STEPS = "><+-"
+_WORD = ["text", "lemma", "pos"]
+_LONG_RUN = re.compile(r"(?s)(.)\1{4,}")
+
+
+class Trees(NamedTuple):
+    """What compiled code needs. Tokens are numbered through the corpus; a word is a distinct (text, lemma, pos)."""
+
+    word: np.ndarray  # by token
+    dep: np.ndarray
+    head: np.ndarray  # -1 for a root
+    follows: np.ndarray  # whether NEXT leads here from the token before; one longer than the corpus
+    first_child: np.ndarray  # into `children`; one longer than the corpus
+    children: np.ndarray
+    labels: np.ndarray  # [word, COLUMNS]
+    first_byte: np.ndarray  # by word, into `text`
+    text: np.ndarray  # the words' UTF-8
+
+
+@njit(cache=True, nogil=True)
+def neighbour(trees: Trees, token: int, step: int, n: int) -> int:
+    """The n-th token that one of the STEPS leads to, or -1 when there are no more."""
+    if step == 0:
+        child = trees.first_child[token] + n
+        return trees.children[child] if child < trees.first_child[token + 1] else -1  # type: ignore[no-any-return]
+    if n > 0:
+        return -1
+    if step == 1:
+        return trees.head[token]  # type: ignore[no-any-return]
+    if step == 2:
+        return token + 1 if trees.follows[token + 1] else -1
+    return token - 1 if trees.follows[token] else -1
+
+
+class Corpus:
+    """Its order depends only on the windows' numbers, however the parts were cut."""
+
+    def __init__(
+        self, parts: Iterable[pl.DataFrame], peaks: pl.DataFrame | None = None, firings: pl.DataFrame | None = None
+    ) -> None:
+        tokens, self.words = _encode(parts)
+        self.words = self.words.with_columns(lower=pl.col("text").str.to_lowercase(), shape=_shapes(self.words["text"]))
+        self.names = {name: self.words[name].unique().sort() for name in COLUMNS}
+        self.names["dep"] = tokens["dep"].unique().cast(pl.String).sort()
+        self._codes: dict[str, dict[str, int]] = {}
+        self.windows, first_token = np.unique(tokens["window"].to_numpy(), return_index=True)
+        self.first_token = np.append(first_token, len(tokens))  # of each of `windows`, and the corpus's end
+        self.trees = self._trees(tokens)
+        # Sorted by feature, with the number of the token in `token`.
+        self.peaks = self.located(PEAKS.to_frame() if peaks is None else peaks).sort("feature", "rank")
+        self.firings = (
+            self.located(FIRINGS.to_frame() if firings is None else firings)
+            .select("feature", "token", "activation")
+            .sort("feature", "token")
+        )
+
+    def __len__(self) -> int:
+        return len(self.trees.word)
+
+    def code(self, column: str, name: str) -> int:
+        """The number of a label among `names[column]`, or -1 if the corpus lacks it."""
+        if column not in self._codes:
+            self._codes[column] = {name: n for n, name in enumerate(self.names[column])}
+        return self._codes[column].get(name, -1)
+
+    def labels(self, column: str, tokens: np.ndarray) -> np.ndarray:
+        return (
+            self.trees.dep[tokens]
+            if column == "dep"
+            else self.trees.labels[self.trees.word[tokens], COLUMNS.index(column)]
+        )  # type: ignore[no-any-return]
+
+    def strings(self, column: str, tokens: np.ndarray) -> pl.Series:
+        return self.names[column].gather(self.labels(column, tokens))
+
+    def located(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Rows that have `window` and `i`, with `token` added."""
+        first = self.first_token[np.searchsorted(self.windows, rows["window"].to_numpy())]
+        return rows.with_columns(token=(first + rows["i"].to_numpy()).astype(np.int32))
+
+    def _trees(self, tokens: pl.DataFrame) -> Trees:
+        distance = tokens["to_head"].to_numpy()
+        head = np.where(distance == 0, np.int32(-1), np.arange(len(tokens), dtype=np.int32) + distance)
+        labels = [self.words[name].cast(pl.Enum(self.names[name])).to_physical().cast(pl.Int32) for name in COLUMNS]
+        return Trees(
+            word=tokens["word"].to_numpy(writable=True),
+            dep=tokens["dep"].cast(pl.Enum(self.names["dep"])).to_physical().cast(pl.Int16).to_numpy(writable=True),
+            head=head,
+            follows=np.append(tokens["follows"].to_numpy(), False),
+            first_child=np.bincount(head + 1, minlength=len(head) + 1).cumsum(dtype=np.int32),
+            children=np.argsort(head, kind="stable").astype(np.int32),  # the roots come first, and are never reached
+            labels=pl.DataFrame(labels).to_numpy(order="c", writable=True),
+            first_byte=np.append(0, self.words["text"].str.len_bytes().to_numpy().cumsum(dtype=np.int64)),
+            text=np.frombuffer(bytearray("".join(self.words["text"]).encode()), np.uint8),
+        )
+
+
+def _encode(parts: Iterable[pl.DataFrame]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Replace strings by numbers part by part, so that the whole corpus is never in memory as strings."""
+    frames, words = [], TOKENS.to_frame().select(_WORD).with_row_index("word")
+    for part in chain([TOKENS.to_frame()], parts):
+        new = part.select(_WORD).unique().join(words, on=_WORD, how="anti")
+        words = pl.concat([words, new.with_row_index("word", len(words))], rechunk=True)
+        frames.append(
+            part.join(words, on=_WORD, how="left", maintain_order="left").select(
+                "window",
+                "word",
+                pl.col("dep").cast(pl.Categorical),
+                to_head=pl.col("head") - pl.col("i"),
+                follows=FOLLOWS,
+            )
+        )
+    words = words.sort(_WORD)
+    tokens = pl.concat(frames).sort("window", maintain_order=True)
+    renumbered = np.argsort(words["word"].to_numpy()).astype(np.int32)
+    return tokens.with_columns(word=renumbered[tokens["word"].to_numpy()]), words.drop("word")
+
+
+def _shapes(texts: pl.Series) -> pl.Series:
+    """As spaCy's: X, x and d for capitals, other letters and digits, with runs cut to four."""
+    long = (
+        texts.str.replace_all(r"[\p{L}--\p{Lu}]", "x").str.replace_all(r"\p{Lu}", "X").str.replace_all(r"\p{Nd}", "d")
+    )
+    distinct = long.unique()
+    return long.replace(distinct, pl.Series([_LONG_RUN.sub(r"\1\1\1\1", shape) for shape in distinct], dtype=pl.String))

@@ -1,0 +1,3 @@
+UNWIND $features AS properties
+MATCH (feature:Feature {id: $source + '/' + properties.index})
+SET feature += properties

@@ -1,0 +1,194 @@
+"""Each feature's shared subtrees and recurring sequences.
+
+Cypher finds the groups of atoms that many contexts share (mining_groups.cypher). Here they are ranked by surprise,
+turned into patterns, and counted again exactly: two atoms on one path may have been two different tokens.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import and_
+from typing import Any, Literal, NamedTuple, cast
+
+import numpy as np
+
+from syntaxlens.queries.background import Atom, Background
+from syntaxlens.queries.corpus import Corpus
+from syntaxlens.queries.patterns import matcher, notation
+from syntaxlens.queries.patterns.nodes import Label, Link, Node, Slot, Step
+
+Kind = Literal["subtree", "sequence"]
+KINDS: tuple[Kind, ...] = ("subtree", "sequence")
+MAX_PATTERNS = 6  # of each kind
+_MAX_NODES = 5
+_COST = 3.0  # nats that each named thing must earn
+_NOTABLE = 6.0  # nats
+
+
+@dataclass
+class Evidence:
+    """One feature's contexts, by rank, and its firings, by token."""
+
+    peaks: np.ndarray
+    strong: int  # the strong contexts come first
+    tokens: np.ndarray
+    activations: np.ndarray
+
+
+class Found(NamedTuple):
+    text: str
+    reading: str
+    surprise: float  # nats
+    support: int
+    weak_support: int
+    activations: list[float]  # the mean on each word of the reading, over the strong contexts that match
+    contexts: list[int]  # the ranks of all that match
+
+
+def surprise(hits: int, total: int, chance: float) -> float:
+    """The log-likelihood ratio of the share seen against `chance`, or 0 if it is no greater."""
+    share = hits / total
+    if share <= chance:
+        return 0.0
+    return hits * math.log(share / chance) + (
+        0 if hits == total else (total - hits) * math.log((1 - share) / (1 - chance))
+    )
+
+
+class Ranking:
+    """Chooses among one feature's groups of one kind. Atoms go by their numbers, and sets of contexts are bits."""
+
+    def __init__(self, corpus: Corpus, background: Background, evidence: Evidence, atoms: list[list[Any]]) -> None:
+        self._corpus, self._background, self._evidence = corpus, background, evidence
+        self._atoms = [Atom(path, field, tuple(values)) for path, field, values, _ in atoms]
+        self._contexts = [sum([1 << rank for rank in atom[3]]) for atom in atoms]
+        self._table = background.table(self._atoms)
+        self._is_word = [atom.field in ("lemma", "has") for atom in self._atoms]
+        self._is_notable = self._notable()
+
+    def best(self, groups: list[list[int]]) -> list[Found]:
+        total = self._evidence.strong
+        candidates = list(dict.fromkeys(filter(None, map(self._worth_saying, groups))))
+        scored = []
+        for atoms, count in zip(candidates, self._background.count(self._table, candidates), strict=True):
+            contexts, chance = reduce(and_, [self._contexts[n] for n in atoms]), self._chance(count)
+            cost = _COST * sum([len(self._atoms[n].values) or 1 for n in atoms])
+            scored.append((cost - surprise(contexts.bit_count(), total, chance), atoms, contexts, chance, cost))
+        chosen: dict[str, Found] = {}
+        covered, told = 0, [0] * len(self._atoms)
+        for loss, atoms, contexts, chance, cost in sorted(scored):
+            if len(chosen) == MAX_PATTERNS or (loss >= 0 and (chosen or 2 * contexts.bit_count() <= total)):
+                continue
+            new = (contexts & ~covered).bit_count()
+            explains_more = (
+                new > 1
+                and surprise(new, total - covered.bit_count(), chance) > cost + _NOTABLE
+                and 2 * new >= contexts.bit_count()
+            )
+            says_more = 5 * contexts.bit_count() >= total and any(
+                self._is_notable[n] and 2 * (contexts & told[n]).bit_count() < contexts.bit_count() for n in atoms
+            )
+            if not chosen or explains_more or says_more:
+                found = self._measure(self._tree(atoms), chance, cost)
+                if found and 4 * found.support >= 3 * contexts.bit_count():
+                    chosen.setdefault(found.text, found)
+                    covered |= contexts
+                    for n in self._implied(atoms):
+                        told[n] |= contexts
+        return sorted(chosen.values(), key=lambda found: -found.surprise)
+
+    def _chance(self, count: int) -> float:
+        return (count + 0.5) / (self._background.size + 1)
+
+    def _notable(self) -> list[bool]:
+        """Whether each atom is commoner than beside any word of the peak's kind: `the` before a noun is not."""
+        given = [n for n, atom in enumerate(self._atoms) if atom.field == "pos" and not atom.path][:1]
+        numbers = range(len(self._atoms))
+        counts = self._background.count(self._table, [*([n] for n in numbers), *([n, *given] for n in numbers)])
+        among = counts[given[0]] if given else self._background.size
+        total, notable = self._evidence.strong, []
+        for n, atom in enumerate(self._atoms):
+            hits, alone = self._contexts[n].bit_count(), self._chance(counts[n])
+            chance = (
+                max(alone, (counts[len(numbers) + n] + 10 * alone) / (among + 10))
+                if atom.path or self._is_word[n]
+                else alone
+            )
+            is_near = self._is_word[n] or atom.path.count(" ") <= 1
+            is_rare = hits >= (2 if is_near else 4) * chance * total and surprise(hits, total, chance) > _NOTABLE
+            notable.append(is_rare or (self._is_word[n] and 4 * hits >= 3 * total))
+        return notable
+
+    def _worth_saying(self, group: list[int]) -> tuple[int, ...]:
+        """One label for each node, less the trivial ones. Atoms come commonest first, and words before the rest."""
+        by_path: dict[str, int] = {}
+        for n in group:
+            path = self._atoms[n].path
+            if self._is_word[n] or self._is_notable[n] or (not path and self._atoms[n].field):
+                other = by_path.setdefault(path, n)
+                if other != n and _precision(self._atoms[n]) > _precision(self._atoms[other]):
+                    by_path[path] = n
+        if len(by_path) > _MAX_NODES:
+            nearest = sorted(by_path, key=lambda path: (bool(path), not self._is_word[by_path[path]], path.count(" ")))
+            by_path = {path: by_path[path] for path in nearest[:_MAX_NODES]}
+        if "" not in by_path or len(by_path) > 1:
+            # A link alone adds nothing to a label further along it.
+            by_path = {
+                p: n
+                for p, n in by_path.items()
+                if self._atoms[n].field or not any(q.startswith(p + " ") for q in by_path)
+            }
+        return tuple(sorted(by_path.values()))
+
+    def _implied(self, atoms: Sequence[int]) -> list[int]:
+        """The atoms that a pattern of these has as good as stated: `too` tells that there is an adverb."""
+        stated = {self._atoms[n].path: _precision(self._atoms[n]) for n in atoms}
+        return [
+            n
+            for n, atom in enumerate(self._atoms)
+            if stated.get(atom.path, -1) >= _precision(atom)
+            or (not atom.field and any(p.startswith(atom.path) for p in stated))
+        ]
+
+    def _tree(self, atoms: Sequence[int]) -> Node:
+        slots: dict[str, Slot] = {}
+        for path, field, values in map(self._atoms.__getitem__, atoms):
+            slots[path] = (tuple(Label(field, value) for value in sorted(values)),) if field else ()
+            while path:
+                slots.setdefault(path := path.rpartition(" ")[0], ())
+        links: dict[str, list[Link]] = {path: [] for path in slots}
+        # Children before the head, and the left of a sequence before its right, as people write them.
+        for path in sorted(slots, key=lambda path: (-path.count(" "), path.replace(">", "!").replace("-", "!")))[:-1]:
+            parent, _, step = path.rpartition(" ")
+            links[parent].append(
+                Link(cast(Step, step[0]), (step[1:],) if step[1:] else (), Node(slots[path], tuple(links[path])))
+            )
+        return Node(slots[""], tuple(links[""]))
+
+    def _measure(self, root: Node, chance: float, cost: float) -> Found | None:
+        evidence = self._evidence
+        bound = matcher.bind(self._corpus, root, evidence.peaks)
+        contexts = np.flatnonzero(bound[:, 0] >= 0)
+        support = int(contexts.searchsorted(evidence.strong))
+        if support < 2:
+            return None
+        bound = bound[contexts[:support]]
+        place = np.minimum(evidence.tokens.searchsorted(bound), len(evidence.tokens) - 1)
+        activations = ((evidence.activations[place] * (evidence.tokens[place] == bound)).sum(axis=0) / support).tolist()
+        offsets = np.sort(bound - bound[:, :1], axis=0)[support // 2].tolist()
+        return Found(
+            text=notation.write([root]),
+            reading=" ".join(notation.words(root, offsets)),
+            surprise=round(surprise(support, evidence.strong, chance) - cost, 2),
+            support=support,
+            weak_support=len(contexts) - support,
+            activations=[round(activations[n], 6) for n in notation.word_order(root, offsets)],
+            contexts=contexts.tolist(),
+        )
+
+
+def _precision(atom: Atom) -> int:
+    if atom.field == "lemma":
+        return 4 if len(atom.values) == 1 else 2
+    return {None: 0, "pos": 1, "has": 3}[atom.field]

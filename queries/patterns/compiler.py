@@ -1,0 +1,115 @@
+"""Patterns as Cypher.
+
+One MATCH never uses an edge twice, and in a tree that alone keeps two nodes from binding the same token.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import count, groupby
+
+from syntaxlens.queries.patterns.nodes import Label, Node, Slot, places
+from syntaxlens.queries.patterns.notation import quoted
+
+_EDGES = {">": "-[:DEP]->", "<": "<-[:DEP]-", "+": "-[:NEXT]->", "-": "<-[:NEXT]-"}
+_SHAPES = {"X": r"\p{Lu}", "x": r"[\p{L}&&[^\p{Lu}]]", "d": r"\p{Nd}"}
+
+
+def bindings(parts: Sequence[Node]) -> str:
+    """Clauses that give a row for each way to bind the pattern anywhere in the graph: `peak`, `n1`, `n2` and so on."""
+    clauses, anchor = _clauses(parts)
+    return "\n".join([anchor or "MATCH (peak:Token)", *clauses])
+
+
+def firings(parts: Sequence[Node], source: str | None, *, any_firing: bool = False) -> str:
+    """Clauses that give a row for each binding and each `feature` with a `firing` on its `peak`.
+
+    That firing is the peak of a strong context, unless `any_firing`.
+    """
+    clauses, anchor = _clauses(parts)
+    edge = f"-[firing:{'FIRES_ON' if any_firing else 'PEAKS_AT'}]->(peak)"
+    conditions = [] if any_firing else ["firing.strong"]
+    if anchor:  # start from a word, through the index, and come to the features last
+        conditions += [f"feature.source = {quoted(source)}"] if source else []
+        return "\n".join([anchor, *clauses, "WITH *", f"MATCH (feature){edge}{_where(conditions)}"])
+    feature = f"(feature:Feature {{source: {quoted(source)}}})" if source else "(feature:Feature)"
+    return "\n".join([f"MATCH {feature}{edge}{_where(conditions)}", *clauses])
+
+
+def names(parts: Sequence[Node]) -> list[str]:
+    """The variable of each place, part by part."""
+    numbers = count(1)
+    return ["peak" if parent < 0 else f"n{next(numbers)}" for part in parts for _, parent, _ in places(part)]
+
+
+def _clauses(parts: Sequence[Node]) -> tuple[list[str], str | None]:
+    variables, absent = iter(names(parts)), (f"absent{n}" for n in count(1))
+    clauses = [_match(part, variables, absent) for part in parts]
+    slots = [place.node.slot for part in parts for place in places(part)]
+    indexed = [
+        (min(len(label.value) for label in group), name, group)  # the longer a word, the rarer it tends to be
+        for name, slot in zip(names(parts), slots, strict=True)
+        for group in slot
+        if all(label.field == "lemma" for label in group)
+    ]
+    if not indexed:
+        return clauses, None
+    _, name, group = max(indexed, key=lambda entry: entry[0])
+    return clauses, f"MATCH ({name}:Token) WHERE {_any_of(name, group)}\nWITH {name}"
+
+
+def _match(root: Node, variables: Iterator[str], absent: Iterator[str]) -> str:
+    bound, paths, conditions = [], [], []
+    for node, parent, link in places(root):
+        bound.append(name := next(variables))
+        if link:
+            paths.append(f"({bound[parent]}){_EDGES[link.step]}({name})")
+            if link.relations:
+                conditions.append(_one_of(f"{name if link.step == '>' else bound[parent]}.dep", link.relations))
+        conditions += _fits(name, node.slot)
+        for negated in (link for link in node.links if link.negated):
+            inner = _match(Node((), (negated._replace(negated=False),)), _starting(name, absent), absent)
+            conditions.append(f"NOT EXISTS {{ {' '.join(inner.splitlines())} }}")
+    return f"MATCH {', '.join(paths) or f'({bound[0]})'}{_where(conditions)}"
+
+
+def _starting(first: str, rest: Iterator[str]) -> Iterator[str]:
+    yield first
+    while True:
+        yield next(rest)
+
+
+def _where(conditions: list[str]) -> str:
+    return f"\nWHERE {' AND '.join(conditions)}" if conditions else ""
+
+
+def _fits(name: str, slot: Slot) -> list[str]:
+    return [_any_of(name, group) for group in slot]
+
+
+def _any_of(name: str, group: tuple[Label, ...]) -> str:
+    tests = []
+    for field, labels in groupby(group, key=lambda label: label.field):
+        values = [label.value for label in labels]
+        if field == "has":
+            tests += [f"{name}.text CONTAINS {quoted(value)}" for value in values]
+        elif field == "shape":
+            tests += [f"{name}.text =~ {quoted(_shape_regex(value))}" for value in values]
+        else:
+            tests.append(_one_of(f"toLower({name}.text)" if field == "lower" else f"{name}.{field}", values))
+    return tests[0] if len(tests) == 1 else f"({' OR '.join(tests)})"
+
+
+def _one_of(expression: str, values: Sequence[str]) -> str:
+    return (
+        f"{expression} = {quoted(values[0])}"
+        if len(values) == 1
+        else f"{expression} IN [{', '.join(map(quoted, values))}]"
+    )
+
+
+def _shape_regex(shape: str) -> str:
+    """A shape spells a run of more than four alike as four."""
+    if re.search(r"(?s)(.)\1{4}", shape) or any(c not in _SHAPES and (c.isalpha() or c.isdecimal()) for c in shape):
+        return "(?!)"
+    runs = [(character, len(list(run))) for character, run in groupby(shape)]
+    return "".join((_SHAPES.get(c) or f"\\x{{{ord(c):x}}}") + ("{4,}" if n == 4 else f"{{{n}}}") for c, n in runs)

@@ -1,0 +1,244 @@
+"""Reading and writing the pattern notation."""
+
+import json
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NoReturn, cast, get_args
+
+from syntaxlens.common.errors import InputError, suggestion
+from syntaxlens.queries.patterns.nodes import (
+    PARTS_OF_SPEECH,
+    REVERSE,
+    Field,
+    Label,
+    Link,
+    Node,
+    Slot,
+    Step,
+    chain,
+    places,
+)
+
+MAX_NODES = 20
+_STRING = re.compile(r'(?:(\w+):)?("(?:[^"\\]|\\.)*")')
+_WORD = re.compile(r"\w[\w'’-]*")
+_LINK = re.compile(r"(!?)([<>])\s*([\w:]+(?:\|[\w:]+)*)?")
+_AND = re.compile(r"AND\b")
+
+
+class PatternError(InputError):
+    def __init__(self, text: str, position: int, problem: str) -> None:
+        super().__init__(f"{problem}\n  {text}\n  {' ' * position}^")
+        self.position, self.problem = position, problem
+
+
+def write(parts: Sequence[Node]) -> str:
+    return " AND ".join(" ".join(words(part)) if part.is_sequence else _write_tree(part, True) for part in parts)
+
+
+def words(root: Node, offsets: Sequence[float] | None = None) -> list[str]:
+    """The nodes in word order. `offsets` gives each place's distance from the peak, where that was measured."""
+    found = places(root)
+    return [write_slot(found[n].node.slot, n == 0) for n in word_order(root, offsets)]
+
+
+def word_order(root: Node, offsets: Sequence[float] | None = None) -> list[int]:
+    if offsets is None:
+        offsets = []
+        for _, parent, link in places(root):
+            offsets.append(0 if link is None else offsets[parent] + _usual_distance(link))
+    return sorted(range(len(offsets)), key=offsets.__getitem__)
+
+
+def _usual_distance(link: Link) -> float:
+    if link.step in "+-":
+        return 1 if link.step == "+" else -1
+    before_head = (
+        "nsubj",
+        "csubj",
+        "expl",
+        "mark",
+        "aux",
+        "neg",
+        "case",
+        "det",
+        "poss",
+        "nummod",
+        "advmod",
+        "amod",
+        "compound",
+    )
+    relation = link.relations[0] if link.relations else ""
+    distance = next((n / 10 - 1.5 for n, name in enumerate(before_head) if relation.startswith(name)), 2.0)
+    return distance if link.step == ">" else -distance
+
+
+@lru_cache(1 << 16)
+def write_slot(slot: Slot, is_peak: bool = False) -> str:
+    text = "&".join("|".join(map(_write_label, group)) for group in slot) or "_"
+    return f"[{text}]" if is_peak else text
+
+
+def quoted(value: str) -> str:
+    """A JSON string in which all that is invisible is spelled out. Cypher reads it the same way."""
+    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in json.dumps(value, ensure_ascii=False))
+
+
+def _write_label(label: Label) -> str:
+    field, value = label
+    if field == "pos" or (field == "lemma" and value.isalpha() and value.islower()):
+        return value
+    return quoted(value) if field == "lemma" else f"{field}:{quoted(value)}"
+
+
+def _write_tree(node: Node, is_peak: bool) -> str:
+    parts = [write_slot(node.slot, is_peak)]
+    for link in node.links:
+        target = _write_tree(link.node, False)
+        parts += [
+            f"{'!' * link.negated}{link.step}{'|'.join(link.relations) or '_'}",
+            f"({target})" if link.node.links else target,
+        ]
+    return " ".join(parts)
+
+
+def read(text: str) -> tuple[Node, ...]:
+    return _Reader(text).parts()
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self._text, self._at, self._nodes = text, 0, 0
+
+    def parts(self) -> tuple[Node, ...]:
+        parts = [self._part()]
+        while self._take(_AND):
+            parts.append(self._part())
+        if self._next():
+            self._fail(
+                "A pattern is a sequence or a tree. Join one of each with AND."
+                if self._next() not in ")]"
+                else "This bracket closes nothing."
+            )
+        return tuple(parts)
+
+    def _part(self) -> Node:
+        self._next()
+        start, self._peak = self._at, cast(Node | None, None)
+        nodes = [self._group(0)]
+        while (
+            not nodes[0].links
+            and self._next() not in ("", "<", ">", "!", ")", "]")
+            and not _AND.match(self._text, self._at)
+        ):
+            nodes.append(self._node())
+        if self._peak is None:
+            if len(nodes) == 1 and not nodes[0].links:
+                return nodes[0]
+            self._fail("Put the word on which the feature peaks in square brackets, as in `too [ADJ]`.", start)
+        if len(nodes) > 1:
+            return chain([node.slot for node in nodes], next(n for n, node in enumerate(nodes) if node is self._peak))
+        return self._from_peak(nodes[0], ()) or self._fail("The peak cannot stand after `!`.", start)
+
+    def _from_peak(self, node: Node, above: tuple[Link, ...]) -> Node | None:
+        """The same tree, hung on its peak. `above` leads back to where the writer started."""
+        if node is self._peak:
+            return Node(node.slot, node.links + above)
+        for n, link in enumerate(node.links):
+            rest = Node(node.slot, node.links[:n] + node.links[n + 1 :] + above)
+            if not link.negated and (
+                found := self._from_peak(link.node, (Link(REVERSE[link.step], link.relations, rest),))
+            ):
+                return found
+        return None
+
+    def _group(self, depth: int) -> Node:
+        head = self._target(depth)
+        links = []
+        while match := self._take(_LINK):
+            if not match[3]:
+                self._fail(f"Name the relation, as in {match[2]}nsubj, or write {match[2]}_ for any.", match.end())
+            relations = () if "_" in match[3].split("|") else tuple(match[3].split("|"))
+            links.append(Link(cast(Step, match[2]), relations, self._target(depth), bool(match[1])))
+        node = Node(head.slot, head.links + tuple(links))
+        if head is self._peak:
+            self._peak = node
+        return node
+
+    def _target(self, depth: int) -> Node:
+        if not self._skip("("):
+            return self._node()
+        if depth > MAX_NODES:
+            self._fail("These brackets nest too deeply.")
+        node = self._group(depth + 1)
+        return node if self._skip(")") else self._fail("A `)` is missing here.")
+
+    def _node(self) -> Node:
+        self._nodes += 1
+        if self._nodes > MAX_NODES:
+            self._fail(f"A pattern can have {MAX_NODES} nodes.")
+        if not self._skip("["):
+            return Node(self._slot())
+        if self._peak is not None:
+            self._fail("A pattern has one peak, and this is a second.", self._at - 1)
+        self._peak = Node(self._slot())
+        return self._peak if self._skip("]") else self._fail("A `]` is missing here. The peak is one word.")
+
+    def _slot(self) -> Slot:
+        groups = [[self._label()]]
+        while (operator := self._next()) in ("|", "&"):
+            self._at += 1
+            if operator == "&":
+                groups.append([])
+            groups[-1].append(self._label())
+        return tuple(tuple(filter(None, group)) for group in groups if None not in group)
+
+    def _label(self) -> Label | None:
+        if match := self._take(_STRING):
+            field = match[1] or "lemma"
+            if field not in get_args(Field):
+                self._fail(f"There is no `{field}:`.{suggestion(field, get_args(Field))}", match.start())
+            try:
+                value = json.loads(match[2], strict=False)
+                value.encode()
+            except ValueError:
+                self._fail("This is not a JSON string. Write a backslash as \\\\.", match.start(2))
+            if field == "pos" and value not in PARTS_OF_SPEECH:
+                self._no_such_tag(value, match.start())
+            return Label(cast(Field, field), value.lower() if field in ("lemma", "lower") else value)
+        if not (match := self._take(_WORD)):
+            hint = "This quote is not closed." if self._next() == '"' else 'Put punctuation in quotes, as in ",".'
+            self._fail(f"A word, a part of speech or _ should stand here. {hint if self._next() else ''}".strip())
+        word = match[0]
+        if word in PARTS_OF_SPEECH:
+            return Label("pos", word)
+        if word.isupper() and len(word) > 1:
+            self._no_such_tag(word, match.start())
+        return None if word == "_" else Label("lemma", word.lower())
+
+    def _no_such_tag(self, word: str, position: int) -> NoReturn:
+        close = suggestion(word, PARTS_OF_SPEECH) or suggestion(word[:3], PARTS_OF_SPEECH)
+        self._fail(
+            f"{word} is not a part of speech.{close or ' They are ' + ', '.join(PARTS_OF_SPEECH) + '.'} Write words in lower case.",
+            position,
+        )
+
+    def _next(self) -> str:
+        while self._text[self._at : self._at + 1].isspace():
+            self._at += 1
+        return self._text[self._at : self._at + 1]
+
+    def _skip(self, character: str) -> bool:
+        found = self._next() == character
+        self._at += found
+        return found
+
+    def _take(self, regex: re.Pattern[str]) -> re.Match[str] | None:
+        self._next()
+        if match := regex.match(self._text, self._at):
+            self._at = match.end()
+        return match
+
+    def _fail(self, problem: str, position: int | None = None) -> NoReturn:
+        raise PatternError(self._text, self._at if position is None else position, problem)

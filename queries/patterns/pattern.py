@@ -1,0 +1,37 @@
+"""The one type that parses a pattern, prints it, reads it aloud and compiles it."""
+
+from dataclasses import dataclass
+
+from syntaxlens.queries.patterns import compiler, notation
+from syntaxlens.queries.patterns.nodes import Node
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A small tree or sequence around a peak, such as `[ADJ] >advmod too` or `depend [on] _ NOUN`."""
+
+    parts: tuple[Node, ...]  # joined by AND; each hangs on the peak
+
+    @classmethod
+    def parse(cls, text: str) -> "Pattern":
+        return cls(notation.read(text))
+
+    def __str__(self) -> str:
+        return notation.write(self.parts)
+
+    def __repr__(self) -> str:
+        return f"Pattern.parse({str(self)!r})"
+
+    def words(self) -> list[str]:
+        """The first part's nodes in English word order. A mined pattern's own `reading` has the measured order."""
+        return notation.words(self.parts[0])
+
+    def reading(self) -> str:
+        return " AND ".join(" ".join(notation.words(part)) for part in self.parts)
+
+    def cypher(self, source: str | None = None, *, any_firing: bool = False) -> str:
+        """A query without parameters that returns `feature` and `support` for each feature that peaks in the pattern."""
+        return (
+            f"{compiler.firings(self.parts, source, any_firing=any_firing)}\n"
+            "RETURN feature.id AS feature, count(DISTINCT peak) AS support\nORDER BY support DESC, feature"
+        )

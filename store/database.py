@@ -1,0 +1,121 @@
+"""A connection to the graph, on the managed server or on the one that NEO4J_URI names."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import neo4j
+import polars as pl
+from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
+
+from syntaxlens.common.errors import DatabaseError
+from syntaxlens.store.server import Server
+
+FORMAT_VERSION = 1
+Row = dict[str, Any]
+_VARIABLES = ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE", "SYNTAXLENS_HOME")
+_connections: dict[tuple[str | None, ...], "Database"] = {}
+
+
+def connect() -> "Database":
+    """The process's connection for the present environment. The managed server is started if need be."""
+    key = tuple(map(os.environ.get, _VARIABLES))
+    if key not in _connections:
+        _connections[key] = Database(managed_server())
+    return _connections[key]
+
+
+def managed_server() -> Server | None:
+    """The home's server, or None when the user brings their own."""
+    return None if os.environ.get("NEO4J_URI") else Server.of_home()
+
+
+class Database:
+    """Safe to share between threads. It outlives restarts of the server."""
+
+    def __init__(self, server: Server | None) -> None:
+        self.server = server
+        self._name = "neo4j" if self.server else os.environ.get("NEO4J_DATABASE") or None
+        self._uri = os.environ.get("NEO4J_URI", "")
+        self._auth = os.environ.get("NEO4J_USERNAME", "neo4j"), os.environ.get("NEO4J_PASSWORD", "")
+        self._driver: neo4j.Driver | None = None
+        self._connecting = threading.Lock()
+
+    def rows(self, cypher: str, /, **parameters: Any) -> list[Row]:
+        """Run one of our own reads. A user's Cypher goes through `guard.run` instead."""
+        with self.session() as session:
+            result = session.run(cypher, parameters)
+            keys = result.keys()
+            return [dict(zip(keys, values, strict=True)) for values in map(tuple, result)]
+
+    def frame(self, cypher: str, schema: dict[str, Any], /, **parameters: Any) -> pl.DataFrame:
+        return pl.DataFrame(self.rows(cypher, **parameters), schema=schema)
+
+    def write(self, *statements: str, **parameters: Any) -> None:
+        """Run the statements in one transaction, again if it meets a deadlock."""
+
+        def work(transaction: neo4j.ManagedTransaction) -> None:
+            for statement in statements:
+                transaction.run(statement, parameters).consume()
+
+        with self.session(default_access_mode=neo4j.WRITE_ACCESS) as session:
+            session.execute_write(work)
+
+    @contextmanager
+    def session(self, **options: Any) -> Iterator[neo4j.Session]:
+        defaults = {"database": self._name, "default_access_mode": neo4j.READ_ACCESS, "fetch_size": -1}
+        try:
+            with self._connected().session(**defaults | {"notifications_min_severity": "OFF"} | options) as session:
+                yield session
+        except AuthError as error:
+            remedy = "Set NEO4J_USERNAME and NEO4J_PASSWORD."
+            if self.server:
+                remedy = f"Run `syntaxlens db stop` and delete {self.server.password_file}; the graph is kept."
+            raise DatabaseError(f"Neo4j at {self._uri} refused the password. {remedy}") from error
+        except ConfigurationError as error:
+            raise DatabaseError(f"NEO4J_URI should look like bolt://localhost:7687. {error}") from error
+        except DriverError as error:
+            self.disconnect()
+            remedy = f"Try again; its log is {self.server.log_file}." if self.server else "Is it running?"
+            raise DatabaseError(f"Neo4j at {self._uri} cannot be reached. {remedy}") from error
+        except Neo4jError as error:
+            raise DatabaseError(f"Neo4j failed: {error.message}") from error
+
+    def disconnect(self) -> None:
+        """Forget the server's address, which a restart changes. The next query connects again."""
+        with self._connecting:
+            driver, self._driver = self._driver, None
+        if driver:
+            driver.close()
+
+    def _connected(self) -> neo4j.Driver:
+        with self._connecting:
+            if self._driver is None:
+                if self.server:
+                    self.server.start()
+                    self._uri, self._auth = self.server.uri, self.server.credentials
+                driver = neo4j.GraphDatabase.driver(
+                    self._uri,
+                    auth=self._auth if self._auth[1] else None,
+                    connection_timeout=10,
+                    max_transaction_retry_time=10 if self.server else 60,  # the user's server may be restarting
+                    telemetry_disabled=True,
+                )
+                try:
+                    self._check_format(driver)
+                except BaseException:
+                    driver.close()
+                    raise
+                self._driver = driver
+            return self._driver
+
+    def _check_format(self, driver: neo4j.Driver) -> None:
+        with driver.session(database=self._name, notifications_min_severity="OFF") as session:
+            found = session.run("MATCH (graph:Syntaxlens) RETURN max(graph.format)").value()[0]
+        if found is not None and found > FORMAT_VERSION:
+            raise DatabaseError(
+                f"The graph has format {found}, and this syntaxlens reads up to {FORMAT_VERSION}. "
+                "Nothing was changed. Upgrade syntaxlens."
+            )

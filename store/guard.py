@@ -1,0 +1,162 @@
+"""Run a user's Cypher so that it can only read the graph, on a server with any settings.
+
+A read transaction is not enough: it still runs LOAD CSV, TERMINATE TRANSACTIONS and many procedures.
+"""
+
+import re
+import threading
+import uuid
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import neo4j
+from neo4j.exceptions import Neo4jError
+from neo4j.graph import Entity, Path
+
+from syntaxlens.common.errors import DatabaseError, QueryError
+from syntaxlens.store.database import Database
+from syntaxlens.store.statements import Statements
+
+CYPHER = Statements(__file__)
+DEFAULT_SECONDS = 30.0
+MAX_BYTES = 256 << 20
+_PROCEDURES = re.compile(r"db\.(labels|relationshipTypes|propertyKeys|schema\.\w+)\(")
+_HARMLESS_LISTINGS = {"ShowIndexes", "ShowConstraints", "ShowFunctions", "ShowProcedures"}
+
+
+@dataclass
+class Answer:
+    columns: list[str]
+    rows: list[tuple[Any, ...]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    truncated: bool = False  # there were more rows than the limit, or more bytes
+
+
+def run(
+    db: Database,
+    cypher: str,
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    limit: int = 0,
+    seconds: float = DEFAULT_SECONDS,
+    max_bytes: int = MAX_BYTES,
+    ticket: str | None = None,
+) -> Answer:
+    """At most `limit` rows (0 for all) within `seconds`. Passing the same `ticket` to `cancel` ends it sooner."""
+    ticket = ticket or uuid.uuid4().hex
+    extensions = [row["name"] for row in db.rows("SHOW USER DEFINED FUNCTIONS YIELD name")]
+    _refuse_extensions(cypher, extensions)
+    answer: Future[Answer] = Future()
+
+    def work() -> None:
+        try:
+            answer.set_result(_read(db, cypher, dict(parameters or {}), limit, seconds, max_bytes, ticket))
+        except Exception as error:
+            answer.set_exception(error)
+
+    # The server does not check its time-out inside one expression, so the client keeps a deadline of its own.
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        return answer.result(seconds)
+    except TimeoutError:
+        raise _too_slow(seconds) from None
+    finally:
+        if not answer.done():
+            cancel(db, ticket)
+
+
+def cancel(db: Database, ticket: str) -> None:
+    with suppress(DatabaseError):  # it may have ended meanwhile
+        db.rows(CYPHER["cancel"], ticket=ticket)
+
+
+def _read(
+    db: Database, cypher: str, parameters: dict[str, Any], limit: int, seconds: float, max_bytes: int, ticket: str
+) -> Answer:
+    with db.session(
+        fetch_size=min(limit + 1, 1000) if limit else 1000, notifications_min_severity="WARNING"
+    ) as session:
+        try:
+            # Not a managed transaction: that would retry a query that ran out of memory.
+            with session.begin_transaction(metadata={"syntaxlens": ticket}, timeout=seconds) as transaction:
+                # On a line of its own, so that columns in the server's messages are the user's.
+                explained = transaction.run(f"EXPLAIN\n{cypher}", parameters).consume()
+                _refuse_side_effects(explained)
+                result = transaction.run(cypher, parameters)
+                answer = Answer(list(result.keys()), warnings=_warnings(explained))
+                for record in result:
+                    max_bytes -= _size(record)
+                    if max_bytes < 0 or 0 < limit == len(answer.rows):
+                        answer.truncated = True
+                        break
+                    answer.rows.append(tuple(record))
+                transaction.rollback()
+                return answer
+        except Neo4jError as error:
+            if "TimedOut" in (error.code or ""):
+                raise _too_slow(seconds) from error
+            if isinstance(error, neo4j.exceptions.AuthError):
+                raise
+            raise QueryError(_in_users_lines(error.message or str(error))) from error
+
+
+def _refuse_side_effects(explained: neo4j.ResultSummary) -> None:
+    if explained.query_type != "r" or not explained.plan:
+        raise QueryError("Refused: this query would change the graph or use the server's administration.")
+    for step in _steps(explained.plan):
+        operator, details = step["operatorType"].partition("@")[0], step["args"].get("Details", "")
+        if operator == "LoadCSV":
+            raise QueryError("Refused: LOAD CSV reads files and URLs. Queries may only read the graph.")
+        if operator.startswith(("Show", "Terminate")) and operator not in _HARMLESS_LISTINGS:
+            raise QueryError("Refused: this query is about the server. Queries may only read the graph.")
+        if operator == "ProcedureCall" and not _PROCEDURES.match(details):
+            raise QueryError(
+                f"Refused: the procedure {details.partition('(')[0]}. "
+                "Only db.labels, db.relationshipTypes, db.propertyKeys and db.schema.* may be called."
+            )
+
+
+def _refuse_extensions(cypher: str, functions: list[str]) -> None:
+    """A plug-in's function can run anything, with no step in the plan to show for it.
+
+    Comments and backticks can stand between the parts of its name, but cannot split one.
+    """
+    plain = re.sub(r"\\u+([0-9a-fA-F]{4})", lambda match: chr(int(match[1], 16)), cypher)
+    words = set(re.findall(r"\w+", plain.lower()))
+    for name in functions:
+        if words.issuperset(re.findall(r"\w+", name.lower())):
+            raise QueryError(f"Refused: {name} comes from a plug-in. Only Cypher's own functions may be used.")
+
+
+def _steps(plan: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    yield plan
+    for child in plan.get("children", []):
+        yield from _steps(child)
+
+
+def _warnings(summary: neo4j.ResultSummary) -> list[str]:
+    return [status.status_description for status in summary.gql_status_objects if status.is_notification]
+
+
+def _in_users_lines(message: str) -> str:
+    """Undo the shift that the EXPLAIN line causes in an error's position."""
+    position = r"\(line (\d+), column (\d+) \(offset: \d+\)\)"
+    return re.sub(position, lambda match: f"(line {max(int(match[1]) - 1, 1)}, column {match[2]})", message)
+
+
+def _size(value: Any) -> int:
+    """Roughly the bytes that a value holds."""
+    if isinstance(value, str | bytes):
+        return 8 + len(value)
+    if isinstance(value, dict | Entity):
+        return _size(list(value.values()))
+    if isinstance(value, Path):
+        return _size(value.nodes)
+    return 8 + sum(map(_size, value)) if isinstance(value, list | tuple) else 8
+
+
+def _too_slow(seconds: float) -> QueryError:
+    return QueryError(f"The query was stopped after {seconds:g} s. Narrow it, or allow more with --timeout.")
