@@ -1,0 +1,67 @@
+"""Tests share one real Neo4j, in a home of their own. Each loads sources under names that no other test uses."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import syntaxlens
+from syntaxlens.store.database import connect
+
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home(tmp_path_factory):
+    """Tests never touch the user's own data. SYNTAXLENS_TEST_HOME keeps a home between runs, to skip the loading."""
+    kept = os.environ.get("SYNTAXLENS_TEST_HOME")
+    folder = Path(kept) if kept else tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SYNTAXLENS_HOME", str(folder))
+        for name in "URI", "USERNAME", "PASSWORD", "DATABASE":
+            patch.delenv(f"NEO4J_{name}", raising=False)
+        yield folder
+        if not kept:
+            syntaxlens.db.stop()
+
+
+@pytest.fixture(scope="session")
+def db(home):
+    return connect()
+
+
+@pytest.fixture(scope="session")
+def sample(db):
+    """The shipped sources `sample/wide` and `sample/narrow`."""
+    syntaxlens.load_sample()
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        reason = "other people's data, which the repository does not hold, is not in ../shared/data"
+        (pytest.fail if os.environ.get("SYNTAXLENS_REQUIRE_DATA") else pytest.skip)(reason)
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def real(db, shared_data):
+    """The name of a source of 50 real features of GPT-2, as Neuronpedia's API gave them."""
+    (summary,) = syntaxlens.load(shared_data / "real" / "neuronpedia-api-2024")
+    return summary.source
+
+
+@pytest.fixture(scope="session")
+def cli(home):
+    """Run the command line in a process of its own. It must exit with `code`, and never with a traceback."""
+
+    def run(*arguments, code=0, **environment):
+        command = [sys.executable, "-m", "syntaxlens", *map(str, arguments)]
+        result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=600)
+        assert "Traceback" not in result.stderr, result.stderr
+        assert result.returncode == code, result.stderr
+        return result
+
+    return run
