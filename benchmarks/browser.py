@@ -1,0 +1,160 @@
+"""Times the app in a real browser, and looks for labels that overlap.
+
+    python benchmarks/browser.py SOURCE [--count 200]
+
+The source must be loaded in the present SYNTAXLENS_HOME. The browser tests use the same tools.
+"""
+
+import argparse
+import json
+import random
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlencode
+
+from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
+
+import syntaxlens
+from syntaxlens.dash_app.address import feature_path
+
+VIEWS = ("merged", "tree", "joint", "contexts")
+SCREENS: list[ViewportSize] = [{"width": 1280, "height": 720}, {"width": 1920, "height": 1080}]
+
+_IS_DRAWN = """() => document.body.dataset.state === "shown"
+    && [...document.querySelectorAll(".picture")].every((picture) => picture.dataset.drawn)"""
+_HAS_MAP = """() => document.querySelector("#map .js-plotly-plot")?._fullLayout?._plots?.xy?._scene?.dirty === false"""
+_UNTIL = """async (...tests) => {
+    do await new Promise(requestAnimationFrame); while (!tests.every((test) => test()));
+    await new Promise((painted) => setTimeout(painted));
+    return performance.now();
+}"""
+# The event that Plotly sends for a click on a point. A real pointer could not single out one among thousands.
+_CLICK = f"""async (index) => {{
+    const plot = document.querySelector("#map .js-plotly-plot");
+    const curveNumber = plot.data.findIndex((trace) => trace.customdata.includes(index));
+    const pointNumber = plot.data[curveNumber].customdata.indexOf(index);
+    const start = performance.now();
+    plot.emit("plotly_click", {{ points: [{{ curveNumber, pointNumber, customdata: index }}] }});
+    return await ({_UNTIL})(() => location.pathname.endsWith("/" + index), {_IS_DRAWN}) - start;
+}}"""
+_FAULTS = """() => [...document.querySelectorAll(".picture")].flatMap((frame) => {
+    const cy = frame.querySelector(".canvas")._cyreg.cy;
+    const [dx, dy] = [cy.pan().x + frame.scrollLeft, cy.pan().y + frame.scrollTop];
+    const SLACK = 2;  // what Cytoscape adds around the text that it has measured
+    const faults = [];
+    const labels = cy.elements("[label]").map((element) => {
+        element.boundingBox();
+        const box = element._private.labelBounds[element.isNode() ? "main" : "target"];
+        const text = element.data("label");
+        const [x1, x2, y1, y2] = [box.x1 + SLACK, box.x2 - SLACK, box.y1 + SLACK, box.y2 - SLACK];
+        if (!(x2 >= x1 && y2 > y1)) faults.push(`not measured: ${text}`);
+        if (element.numericStyle("font-size") * cy.zoom() < 11) faults.push(`small: ${text}`);
+        if (element.isNode() && cy.renderer().getLabelText(element) !== text) faults.push(`shortened: ${text}`);
+        if (x1 + dx < 0 || y1 + dy < 0 || x2 + dx > frame.scrollWidth || y2 + dy > frame.scrollHeight) {
+            faults.push(`cut off: ${text}`);
+        }
+        return { text, x1, x2, y1, y2 };
+    }).sort((a, b) => a.y1 - b.y1);
+    labels.forEach((a, n) => {
+        for (let m = n + 1; m < labels.length && labels[m].y1 < a.y2; m++) {
+            if (a.x1 < labels[m].x2 && labels[m].x1 < a.x2) faults.push(`overlap: ${a.text} and ${labels[m].text}`);
+        }
+    });
+    return labels.length ? faults : ["no labels"];
+})"""
+
+
+@contextmanager
+def served(**options: Any) -> Iterator[str]:
+    """The URL of the app, in a process of its own. The options are those of `subprocess.Popen`."""
+    command = [sys.executable, "-m", "syntaxlens", "serve", "--port", "0", "--no-browser"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options) as process:
+        try:
+            said = ""
+            while not (url := re.search(r"http://[^/\s]+", said)):
+                assert process.stderr
+                if not (line := process.stderr.readline()):
+                    raise RuntimeError(f"The app did not start:\n{said}")
+                said += line
+            yield url[0]
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """The one on PATH, else Playwright's. Without a GPU it does WebGL in software."""
+    with sync_playwright() as playwright:
+        path = shutil.which("chromium") or shutil.which("chromium-browser")
+        yield playwright.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
+
+
+def drawn(page: Page) -> None:
+    page.wait_for_function(_IS_DRAWN)
+
+
+def open_app(page: Page, url: str) -> float:
+    """Load the page afresh. Returns the milliseconds until the feature and all the map's points were drawn."""
+    page.goto(url, wait_until="commit")
+    page.wait_for_function(f"() => ({_HAS_MAP})() && ({_IS_DRAWN})()")
+    return float(page.evaluate(f"() => ({_UNTIL})()"))
+
+
+def show(page: Page, feature: str, **settings: Any) -> None:
+    """Go to an address within the open app, as Back and Forward do."""
+    go = "(url) => { history.pushState(null, '', url); dispatchEvent(new Event('popstate')); }"
+    page.evaluate(go, f"{feature_path(feature)}?{urlencode(settings)}")
+    drawn(page)
+
+
+def faults(page: Page) -> list[str]:
+    """Labels, as Cytoscape has measured them, that overlap, are cut off or are under 11 px."""
+    return list(page.evaluate(_FAULTS))
+
+
+def measure(source: str, count: int = 200) -> dict[str, Any]:
+    """Times are in milliseconds. Every view gets its own random features, so that none comes from the app's cache."""
+    table = syntaxlens.features(source)
+    features = table.filter(table["contexts"] > 0)["feature"].to_list()
+    figures: dict[str, Any] = {"source": source, "points": len(features), "count": min(count, len(features))}
+    found: list[str] = []
+    with served() as url, chromium() as browser:
+        loads = []
+        for _ in range(4):
+            page = browser.new_page(viewport=SCREENS[0])  # with an empty cache
+            loads.append(round(open_app(page, url + feature_path(random.choice(features)))))
+            page.close()
+        figures |= {"first_page_cold_server_ms": loads[0], "first_page_ms": statistics.median(loads[1:])}
+        page = browser.new_page()
+        page.on("pageerror", lambda error: found.append(f"error: {error}"))
+        open_app(page, url + feature_path(features[0]))
+        for view in VIEWS:
+            times, chosen = [], random.sample(features, figures["count"])
+            for screen, half in zip(SCREENS, (chosen[::2], chosen[1::2]), strict=True):
+                page.set_viewport_size(screen)
+                show(page, features[0], view=view)
+                page.wait_for_timeout(1000)  # for the map to take its new size
+                for feature in half:
+                    times.append(page.evaluate(_CLICK, int(feature.rpartition("/")[2])))
+                    found += [f"{feature} {view}: {fault}" for fault in faults(page)]
+            times.sort()
+            figures[view] = {
+                "median_ms": round(statistics.median(times)),
+                "p95_ms": round(times[len(times) * 19 // 20]),
+            }
+    return figures | {"overlaps": len(found), "faults": found[:20]}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source")
+    parser.add_argument("--count", type=int, default=200, help="features for each view")
+    result = measure(**vars(parser.parse_args()))
+    print(json.dumps(result, indent=2, ensure_ascii=False))
+    sys.exit(1 if result["overlaps"] else 0)

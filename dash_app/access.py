@@ -1,0 +1,90 @@
+"""Whom the app answers: its own host names, its own pages, and beyond loopback only those who have the token."""
+
+import hmac
+import ipaddress
+import os
+import secrets
+import socket
+from dataclasses import dataclass
+from urllib.parse import urlencode, urlsplit
+
+from flask import redirect, request
+from werkzeug.wrappers import Response
+
+
+@dataclass(frozen=True)
+class Access:
+    host: str  # the IP address that is listened on
+    port: int
+    token: str | None
+    names: frozenset[str]
+
+    @classmethod
+    def of(cls, host: str, port: int) -> "Access":
+        token = os.environ.get("SYNTAXLENS_TOKEN") or None
+        names = {"localhost", *os.environ.get("SYNTAXLENS_HOSTS", "").lower().replace(",", " ").split()}
+        if not ipaddress.ip_address(host).is_loopback:
+            token = token or secrets.token_urlsafe(24)
+            names.add(socket.gethostname().lower())
+        return cls(host, port, token, frozenset(names))
+
+    @property
+    def url(self) -> str:
+        address = ipaddress.ip_address(self.host)
+        host = "localhost" if address.is_unspecified else f"[{address}]" if address.version == 6 else self.host
+        return f"http://{host}:{self.port}/" + (f"?{urlencode({'token': self.token})}" if self.token else "")
+
+    def check(self) -> Response | None:
+        """The answer to the present request, unless it may go on to the app."""
+        if not self._is_own(request.host):
+            return _refusal(403, "This is not one of the app's host names. SYNTAXLENS_HOSTS adds to them.")
+        if _is_from_another_site():
+            return _refusal(403, "The app does not answer other sites.")
+        if self.token is None:
+            return None
+        cookie = f"syntaxlens-{self.port}"  # cookies ignore ports, and several homes can be served at once
+        proof = hmac.new(self.token.encode(), b"cookie", "sha256").hexdigest()
+        if _same(request.args.get("token", ""), self.token):
+            rest = urlencode({key: value for key, value in request.args.items() if key != "token"})
+            response = redirect(request.base_url + (f"?{rest}" if rest else ""))
+            response.set_cookie(cookie, proof, httponly=True, samesite="Lax")
+            return response
+        if _same(request.cookies.get(cookie, ""), proof):
+            return None
+        return _refusal(401, "A token is needed. Open the address that `syntaxlens serve` printed, with its ?token=.")
+
+    def _is_own(self, host: str) -> bool:
+        """Another site can point its name at this machine, but cannot pose as an IP address."""
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            return name in self.names or ipaddress.ip_address(name).is_loopback or self.token is not None
+        except ValueError:
+            return False
+
+
+def protect(response: Response) -> Response:
+    # Dash and Mantine write inline scripts and styles, and Plotly's WebGL compiles code.
+    response.headers["Content-Security-Policy"] = (
+        "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'; base-uri 'none'"
+    )
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Referrer-Policy"] = "same-origin"
+    return response
+
+
+def _is_from_another_site() -> bool:
+    """Following a link is let through: it changes nothing, and the other site cannot read the page."""
+    headers = request.headers
+    if request.method == "GET" and headers.get("Sec-Fetch-Dest") == "document":
+        return False
+    origin = headers.get("Origin")
+    is_foreign = origin is not None and origin.partition("://")[2] != request.host
+    return is_foreign or headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin")
+
+
+def _same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(), secret.encode())
+
+
+def _refusal(status: int, message: str) -> Response:
+    return Response(message + "\n", status, mimetype="text/plain")

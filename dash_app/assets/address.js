@@ -1,0 +1,84 @@
+// The address is the state: every control changes it, and the server answers with what must change on screen.
+window.syntaxlens = window.syntaxlens || {};
+window.dash_clientside = window.dash_clientside || {};
+
+(() => {
+  const RETRY_MS = 2000;
+  // A branch is named by its place in one picture, and a region by its place on one map.
+  const BRANCHES = ["pick", "open", "pick2", "open2"];
+  const OUTDATES = { by: BRANCHES, align: BRANCHES, weak: BRANCHES, map: ["zoom", "lasso"], colour: ["only"] };
+  const setProps = (id, props) => window.dash_clientside.set_props(id, props);
+  const here = () => location.pathname + location.search;
+  let shown = [];
+  let asked = 0;
+  let timer;
+
+  function ask() {
+    clearTimeout(timer);
+    document.body.dataset.state = "waiting";
+    setProps("request", { data: { url: here(), screen: [innerWidth, innerHeight], shown, number: ++asked } });
+  }
+
+  function askIn(milliseconds) {
+    clearTimeout(timer);
+    timer = setTimeout(ask, milliseconds);
+  }
+
+  function visit(url) {
+    if (url.href === location.href) return;
+    history.pushState(null, "", url);
+    ask();
+  }
+
+  function go({ path, ...settings }) {
+    const url = new URL(location);
+    if (path) url.pathname = path;
+    if ("view" in settings) {
+      for (const name of BRANCHES) if (/^[LCR]/.test(url.searchParams.get(name))) url.searchParams.delete(name);
+    }
+    for (const [name, value] of Object.entries(settings)) {
+      if (value === null || value === "") url.searchParams.delete(name);
+      else url.searchParams.set(name, value);
+    }
+    visit(url);
+  }
+
+  const without = (names) => Object.fromEntries(names.map((name) => [name, null]));
+  const setting = (name) => new URLSearchParams(location.search).get(name);
+  Object.assign(window.syntaxlens, { go, setting, without });
+
+  window.dash_clientside.address = {
+    show(response) {
+      if (!response) return void setTimeout(ask);
+      if (response.number !== asked) return;
+      shown = response.shown;
+      if (response.url) history.replaceState(null, "", response.url);
+      document.title = response.title;
+      setProps("address", { data: here() });
+      for (const [id, props] of Object.entries(response.props)) setProps(id, props);
+      if (response.retry) askIn(RETRY_MS);
+      requestAnimationFrame(() => {
+        if (response.number === asked) document.body.dataset.state = "shown";
+      });
+    },
+    search(_, text) {
+      go({ q: text.trim(), first: text.trim() && 1, ...without(["zoom", "lasso", "only"]) });
+    },
+    set(value, id) {
+      go({ ...without(OUTDATES[id.setting] ?? []), [id.setting]: value === true ? 1 : value || null });
+      return window.dash_clientside.no_update;
+    },
+  };
+
+  addEventListener("popstate", ask);
+  addEventListener("resize", () => asked && askIn(200));
+  addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.target.closest("input:not([type=radio], [type=checkbox]), textarea, [contenteditable]")) return;
+    if (event.key === "/") {
+      event.preventDefault();
+      document.getElementById("search").select();
+    }
+    document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`)?.click();
+  });
+})();

@@ -1,0 +1,101 @@
+// The browser's half of markup.py and pictures/canvas.py.
+window.syntaxlens = window.syntaxlens || {};
+
+(() => {
+  const lens = window.syntaxlens;
+  const h = (...given) => React.createElement(...given);
+  const graphIn = (element) => element.querySelector(".canvas")._cyreg.cy;
+
+  function draw(node) {
+    if (!node?.tag) return node;
+    const { changes, save, ...props } = node.with;
+    if (save) props.onClick = () => download(save);
+    if (changes) {
+      props.onClick = (event) => {
+        if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+        event.preventDefault();
+        lens.go(changes);
+      };
+    }
+    return h(node.tag, props, ...node.in.map(draw));
+  }
+
+  function download({ selector, format, filename }) {
+    const element = document.querySelector(selector);
+    const plot = element.querySelector(".js-plotly-plot");
+    filename = filename.replace(/[^\p{L}\p{N}.]+/gu, "-");
+    if (plot) {
+      const layout = { ...plot.layout, showlegend: true, legend: { itemsizing: "constant" } };
+      return Plotly.downloadImage({ data: plot.data, layout }, { format, filename, width: 800, height: 600, scale: 3 });
+    }
+    const cy = graphIn(element);
+    const { w, h: height } = cy.elements().boundingBox();
+    const scale = Math.min(4, 16000 / Math.max(w, height), Math.sqrt(1e8 / (w * height))); // a canvas's limits
+    const file =
+      format === "svg"
+        ? new Blob([cy.svg({ full: true, bg: "white" })], { type: "image/svg+xml" })
+        : cy.png({ full: true, bg: "white", scale, output: "blob" });
+    const href = URL.createObjectURL(file);
+    Object.assign(document.createElement("a"), { href, download: `${filename}.${format}` }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60000);
+  }
+
+  lens.Markup = ({ tags }) => h(React.Fragment, null, ...tags.map(draw));
+  window.dashAgGridComponentFunctions = { ...window.dashAgGridComponentFunctions, Markup: ({ value }) => draw(value) ?? null };
+
+  // The canvas is only as large as its frame, and pans as the frame scrolls.
+  const scrolled = {};
+  const keys = new WeakMap();
+  let drawings = 0;
+
+  function Frame({ name, scene, description, elements, stylesheet, bounds: [left, top, right, bottom], height }) {
+    const frame = React.useRef();
+    const [width, depth] = [right - left, bottom - top];
+
+    React.useLayoutEffect(() => {
+      const element = frame.current;
+      const cy = graphIn(element);
+      const pan = () => {
+        const spare = Math.max(element.clientWidth - width, 0) / 2;
+        cy.pan({ x: spare - left - element.scrollLeft, y: -top - element.scrollTop });
+        scrolled[name] = { scene, at: [element.scrollLeft, element.scrollTop] };
+      };
+      element.scrollTo(...(scrolled[name]?.scene === scene ? scrolled[name].at : [-left - element.clientWidth / 2, 0]));
+      pan();
+      element.onscroll = pan;
+      element.onpointerenter = () => cy.resize(); // or clicks miss, once the content above has moved the canvas
+      cy.on("resize", pan);
+      cy.on("tap", "node[changes]", (event) => lens.go(event.target.data("changes")));
+      cy.on("mouseover mouseout", "node[tip]", (event) => {
+        element.title = event.type === "mouseover" ? event.target.data("tip") : "";
+      });
+      cy.one("render", () => (element.dataset.drawn = scene));
+    }, []);
+
+    const canvas = h(window.dash_cytoscape.Cytoscape, {
+      className: "canvas",
+      style: {},
+      elements,
+      stylesheet,
+      layout: { name: "preset", fit: false },
+      autoRefreshLayout: false,
+      userZoomingEnabled: false,
+      userPanningEnabled: false,
+      autoungrabify: true,
+      autounselectify: true,
+      setProps: () => {},
+    });
+    const style = { height: Math.min(depth + 12, height) };
+    return h(
+      "div",
+      { id: name, ref: frame, className: "picture", style, tabIndex: 0, role: "img", "aria-label": description },
+      h("div", { style: { width, height: depth } }, canvas),
+    );
+  }
+
+  // Cytoscape does not move nodes that keep their ids, so new elements get a new canvas.
+  lens.Picture = (props) => {
+    if (!keys.has(props.elements)) keys.set(props.elements, ++drawings);
+    return h(Frame, { ...props, key: keys.get(props.elements) });
+  };
+})();

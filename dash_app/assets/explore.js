@@ -1,0 +1,63 @@
+// The map, the table and the drawer of pages/explore.py, as changes of address.
+(() => {
+  const lens = window.syntaxlens;
+  const plot = () => document.querySelector("#map .js-plotly-plot");
+  const joined = (numbers) => numbers.map((number) => +number.toFixed(3)).join("_");
+  const MOST_CORNERS = 40;
+  let marked = {};
+
+  // The ring lies over the map, because moving a point of the plot would draw all its thousands again.
+  function placeRing() {
+    const ring = document.querySelector(".ring");
+    const { xaxis, yaxis } = plot()?._fullLayout ?? {};
+    if (!ring || !xaxis?.l2p) return;
+    const [x, y] = [xaxis.l2p(marked.x), yaxis.l2p(marked.y)];
+    ring.hidden = marked.x == null || !(x >= 0 && x <= xaxis._length && y >= 0 && y <= yaxis._length);
+    ring.style.translate = `${xaxis._offset + x}px ${yaxis._offset + y}px`;
+  }
+
+  lens.Marker = (props) => {
+    marked = props;
+    React.useEffect(placeRing);
+    return React.createElement(
+      "div",
+      { className: "ring", hidden: true },
+      React.createElement("style", null, `#table [row-id="${Number(props.index)}"] { background: var(--chosen-soft) }`),
+    );
+  };
+
+  window.dash_clientside.explore = {
+    choose(click) {
+      if (!click) return;
+      lens.go({ path: marked.base + click.points[0].customdata, ...lens.without(["pick", "open", "context", "word"]) });
+    },
+    zoom(change) {
+      const graph = plot();
+      if (!graph || !change) return;
+      graph.removeListener("plotly_afterplot", placeRing);
+      graph.on("plotly_afterplot", placeRing);
+      placeRing();
+      const { xaxis, yaxis } = graph._fullLayout;
+      if (change["xaxis.autorange"]) lens.go({ zoom: null });
+      else if (Object.keys(change).some((key) => key.includes("axis.range"))) {
+        lens.go({ zoom: joined([...xaxis.range, ...yaxis.range]) });
+      }
+    },
+    lasso(selection) {
+      if (!selection?.lassoPoints) return;
+      const { x, y } = selection.lassoPoints;
+      const step = Math.ceil(x.length / MOST_CORNERS);
+      lens.go({ lasso: joined(x.flatMap((_, n) => (n % step ? [] : [x[n], y[n]]))) });
+    },
+    sort(request) {
+      if (!request) return;
+      const [order] = request.sortModel;
+      const wanted = order ? (order.sort === "desc" ? "-" : "") + order.colId : null;
+      if (request.startRow === 0 && wanted !== lens.setting("sort")) lens.go({ sort: wanted });
+    },
+    close(opened) {
+      const names = ["context", "context2", "word", "cypher"];
+      if (!opened && names.some(lens.setting)) lens.go(lens.without(names));
+    },
+  };
+})();

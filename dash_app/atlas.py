@@ -1,0 +1,173 @@
+"""A source's features as one table, and those among them that the address selects."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from syntaxlens.dash_app import colours
+from syntaxlens.dash_app.visit import Visit
+from syntaxlens.dash_app.widgets import number
+from syntaxlens.queries import views
+from syntaxlens.store.database import Database
+
+# By the property of Feature. Each is offered for the sources that have it.
+MAPS = {
+    "map_pos": "POS mix",
+    "map_structure": "mined structure",
+    "map_decoder": "decoder direction",
+    "map_supervised": "supervised by POS",
+}
+CATEGORIES = {"main_pos": "main POS", "main_dep": "dependency role", "kind": "kind"}
+SCORES = {
+    "syntax_score": "syntax score",
+    "surprise": "surprise",
+    "cover": "pattern's cover",
+    "max_activation": "max activation",
+    "density": "density",
+}
+FILTERS = ("q", "zoom", "lasso", "only")
+_SCHEMA: dict[str, Any] = {
+    **dict.fromkeys(("index", "contexts", "strong", "support"), pl.Int64),
+    **dict.fromkeys(("id", "pattern", "reading", "explanation", *CATEGORIES), pl.String),
+    **dict.fromkeys(SCORES, pl.Float64),
+    **dict.fromkeys(MAPS, pl.List(pl.Float64)),
+}
+
+
+class Group(NamedTuple):
+    """An entry of the legend."""
+
+    name: str
+    colour: str
+
+
+@dataclass(frozen=True)
+class Atlas:
+    visit: Visit
+
+    @cached_property
+    def features(self) -> pl.DataFrame:
+        return self.visit.read(_features, self.visit.source)
+
+    def offered(self, options: dict[str, str]) -> dict[str, str]:
+        return {name: title for name, title in options.items() if self.features[name].count()}
+
+    @property
+    def map(self) -> str:
+        return self.visit.address.choice("map", self.offered(MAPS) or MAPS)
+
+    @property
+    def colouring(self) -> str:
+        return self.visit.address.choice("colour", self.offered(CATEGORIES | SCORES) or CATEGORIES)
+
+    @cached_property
+    def legend(self) -> tuple[list[Group], pl.Expr]:
+        """The groups, and the expression that names each feature's."""
+        values = self.features[self.colouring].drop_nulls()
+        groups, named = _categories(values) if self.colouring in CATEGORIES else _steps(values)
+        rest = Group("other" if self.colouring in CATEGORIES else "unknown", colours.OTHER)
+        has_rest = self.features.select(named.is_null().any()).item()
+        return groups + [rest] * has_rest, named.fill_null(rest.name)
+
+    @cached_property
+    def points(self) -> pl.DataFrame:
+        """All features, with x, y and group."""
+        place = pl.col(self.map).list
+        return self.features.with_columns(x=place.get(0), y=place.get(1), group=self.legend[1])
+
+    @cached_property
+    def lit(self) -> pl.DataFrame:
+        """Those that the search, the legend and the lasso leave. The map greys out the rest."""
+        address, found = self.visit.address, self.points
+        if query := address["q"].strip():
+            hits = pl.DataFrame({"index": self.visit.read(_search, self.visit.source, query)}, {"index": pl.Int64})
+            found = hits.join(found, on="index", maintain_order="left")
+        if address["only"]:
+            found = found.filter(pl.col("group").is_in(address["only"].split("|")))
+        if len(corners := address.numbers("lasso")) >= 6:
+            found = found.filter(_inside(found["x"].to_numpy(), found["y"].to_numpy(), corners))
+        return found
+
+    @property
+    def zoom(self) -> list[float] | None:
+        """The range of x, then of y."""
+        return edges if len(edges := self.visit.address.numbers("zoom")) == 4 else None
+
+    @cached_property
+    def listed(self) -> pl.DataFrame:
+        """The lit features that are in view, in the table's order."""
+        found, order = self.lit, self.visit.address["sort"]
+        if zoom := self.zoom:
+            found = found.filter(pl.col("x").is_between(zoom[0], zoom[1]), pl.col("y").is_between(zoom[2], zoom[3]))
+        if (column := order.removeprefix("-")) in _SCHEMA and column not in MAPS:
+            found = found.sort(column, descending=order.startswith("-"), nulls_last=True, maintain_order=True)
+        return found
+
+
+@lru_cache(4)
+def _features(db: Database, source: str, revision: object) -> pl.DataFrame:
+    """Patterns of several words come first, the most surprising on top: they are what the app is for."""
+    table = views.features(db, source, _SCHEMA).with_columns(cover=pl.col("support") / pl.col("strong"))
+    order = pl.col("syntax_score"), pl.col("reading").str.contains(" ", literal=True), "surprise", -pl.col("index")
+    return table.sort(order, descending=True, nulls_last=True)
+
+
+def _by_number(db: Database, source: str, features: pl.DataFrame, query: str) -> list[int]:
+    return features.filter((pl.col("index").cast(pl.String) == query) | (pl.col("id") == query))["index"].to_list()
+
+
+def _by_peak(db: Database, source: str, features: pl.DataFrame, query: str) -> list[int]:
+    is_settled = " " in query or _by_number(db, source, features, query)
+    return [] if is_settled else views.peaking_on(db, source, query)
+
+
+def _by_description(db: Database, source: str, features: pl.DataFrame, query: str) -> list[int]:
+    """Each word is a word of the pattern, or starts one of the explanation."""
+    tests = [
+        pl.col("reading").str.contains(rf"(?i)(^|[^\w:]){word}($|[^\w:])")
+        | pl.col("explanation").str.contains(rf"(?i)(^|\W){word}")
+        for word in (pl.escape_regex(word[:200]) for word in query.split())
+    ]
+    return features.filter(tests)["index"].to_list()
+
+
+# The search box lists the hits of each in turn.
+SEARCHES: list[Callable[[Database, str, pl.DataFrame, str], list[int]]] = [_by_number, _by_description, _by_peak]
+
+
+@lru_cache(32)
+def _search(db: Database, source: str, revision: object, query: str) -> list[int]:
+    features = _features(db, source, revision)
+    return list(dict.fromkeys(index for search in SEARCHES for index in search(db, source, features, query)))
+
+
+def _categories(values: pl.Series) -> tuple[list[Group], pl.Expr]:
+    counts = values.value_counts(name="n").sort("n", values.name, descending=[True, False])
+    groups = list(map(Group, counts[values.name], colours.CATEGORIES))
+    column = pl.col(values.name)
+    return groups, pl.when(column.is_in([group.name for group in groups])).then(column)
+
+
+def _steps(values: pl.Series) -> tuple[list[Group], pl.Expr]:
+    """Fifths, so that a few extreme scores do not take the whole scale."""
+    starts = {number(start): start for start in np.quantile(values, [0.8, 0.6, 0.4, 0.2, 0], method="lower").tolist()}
+    names = [f"from {shown}" for shown in starts]
+    tests = [
+        pl.when(pl.col(values.name) >= start).then(pl.lit(name))
+        for name, start in zip(names, starts.values(), strict=True)
+    ]
+    return list(map(Group, names, colours.STEPS[::-1]))[::-1], pl.coalesce(tests)
+
+
+def _inside(x: np.ndarray, y: np.ndarray, corners: list[float]) -> np.ndarray:
+    """Whether a ray from each point crosses the polygon's edge an odd number of times."""
+    polygon = list(zip(corners[::2], corners[1::2], strict=False))
+    inside = np.zeros(len(x), bool)
+    for (x0, y0), (x1, y1) in zip(polygon, polygon[1:] + polygon[:1], strict=True):
+        if y0 != y1:
+            inside ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+    return inside

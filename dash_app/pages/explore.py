@@ -1,0 +1,240 @@
+"""The main page: the map and its table, beside one feature or two."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlencode
+
+import dash_mantine_components as dmc
+import polars as pl
+from dash import ClientsideFunction, Dash, Input, Output, State, html
+
+from syntaxlens.common.errors import DatabaseError, NotFoundError
+from syntaxlens.dash_app import downloads, widgets
+from syntaxlens.dash_app.address import Address, feature_path, to_feature
+from syntaxlens.dash_app.atlas import FILTERS, Atlas
+from syntaxlens.dash_app.markup import Tag, component, link, markup, tag
+from syntaxlens.dash_app.panels import drawer, feature_map, feature_table, tabs
+from syntaxlens.dash_app.panels.aside import aside
+from syntaxlens.dash_app.panels.headline import headline
+from syntaxlens.dash_app.subject import PINNED, Subject
+from syntaxlens.dash_app.visit import Page, Part, Props, Size, Visit
+from syntaxlens.queries import browse, mining
+from syntaxlens.store.database import Database
+
+_FINDER_WIDTH, _ASIDE_WIDTH, _PADDING = 330, 210, 48
+_SELECTION = ("map", "colour", *FILTERS)
+_SUBJECTS = ("path", "beside")
+
+
+def _layout() -> Any:
+    finder = [
+        html.Div(id="map-controls", className="controls"),
+        html.Div([feature_map.graph(), html.Div(id="marker")], className="map"),
+        html.Div(id="legend"),
+        html.Div(id="summary"),
+        html.Div(id="table"),
+    ]
+    feature = [
+        html.Div(id="headlines", className="columns"),
+        html.Div(id="tabs"),
+        html.Div(id="controls", className="controls"),
+        html.Div(id="views", className="columns"),
+    ]
+    overlay = dmc.Drawer(
+        id="drawer",
+        position="bottom",
+        size="62%",
+        closeButtonProps={"aria-label": "Close"},
+        overlayProps={"backgroundOpacity": 0.15},
+        transitionProps={"duration": 0},
+    )
+    return html.Div(
+        [
+            html.Div(finder, className="finder"),
+            html.Div(feature, id="feature"),
+            html.Aside(id="aside", tabIndex=0),
+            overlay,
+        ],
+        className="explore",
+        style={"--finder": f"{_FINDER_WIDTH}px", "--aside": f"{_ASIDE_WIDTH}px"},
+    )
+
+
+def _settle(visit: Visit) -> Address:
+    """Open the first feature of the table when none is named, after a search, and in a newly chosen source."""
+    address = visit.address
+    if address["source"]:
+        browse.source(visit.db, address["source"])
+        address = address.changed(dict.fromkeys(("zoom", "lasso", "only")))
+    if address.feature is None or address["source"] or address["first"]:
+        atlas = Atlas(replace(visit, address=address))
+        stays = address.feature is not None and not address["source"]
+        for feature in atlas.listed["id"].head(1).to_list() or (
+            [] if stays else atlas.features["id"].head(1).to_list()
+        ):
+            return address.changed(to_feature(feature) | {"source": None, "first": None})
+        if not stays:
+            return address.changed({"path": "/"})
+    return address.changed({"first": None})
+
+
+def _subjects(visit: Visit) -> list[Subject]:
+    """The chosen feature, then the pinned one. None at all if the chosen one does not exist."""
+    found = []
+    with suppress(NotFoundError):
+        found.append(Subject.read(visit, visit.address.feature or ""))
+        if visit.address["beside"]:
+            found.append(Subject.read(visit, visit.address["beside"], PINNED))
+    return found
+
+
+def _map(visit: Visit) -> Props:
+    atlas = Atlas(visit)
+    return {
+        "map": {"figure": feature_map.figure(atlas)},
+        "map-controls": {"children": feature_map.controls(atlas)},
+        "legend": {"children": markup(*feature_map.legend(atlas))},
+    }
+
+
+def _table(visit: Visit) -> Props:
+    atlas = Atlas(visit)
+    # A new key makes a new grid, which asks for its rows afresh.
+    grid = html.Div(feature_table.grid(atlas), key=f"{visit.address} {visit.sources[visit.source]}")
+    return {"summary": {"children": markup(*feature_table.summary(atlas))}, "table": {"children": grid}}
+
+
+def _headlines(visit: Visit) -> Props:
+    atlas, subjects = Atlas(visit), _subjects(visit)
+    columns = [tag("div", *headline(each, [] if each.suffix else _steps(atlas, each))) for each in subjects]
+    if len(subjects) < 1 + bool(visit.address["beside"]):
+        columns.append(_missing(visit, visit.address["beside"] if subjects else visit.address.feature))
+    chosen = atlas.points.filter(pl.col("id") == visit.address.feature).select("index", "x", "y").to_dicts()
+    marker = component("Marker", base=feature_path(f"{visit.source}/0")[:-1], **(chosen[0] if chosen else {}))
+    return {"headlines": {"children": markup(*columns)}, "marker": {"children": marker}}
+
+
+def _missing(visit: Visit, feature: str | None) -> Tag:
+    problem = f"{visit.source} has no features yet."
+    if feature is not None:
+        try:
+            browse.feature(visit.db, feature)
+        except NotFoundError as error:
+            problem = f"{error} Or choose one on the map."
+    unpin = link(visit.address, {"beside": None}, "Unpin") if feature == visit.address["beside"] else None
+    return tag("div", widgets.message("No such feature", problem), unpin)
+
+
+def _steps(atlas: Atlas, subject: Subject) -> list[Tag]:
+    """Links to the feature's neighbours in the table."""
+    ids = atlas.listed["id"]
+    place = ids.index_of(subject.id)
+    neighbours = (-1, 0) if place is None else (place - 1, place + 1)
+    return [
+        link(subject.address, to_feature(ids[n]), title, title=f"Key: {key}", **{"aria-keyshortcuts": key})
+        for n, title, key in zip(neighbours, ("‹ Previous", "Next ›"), "kj", strict=True)
+        if 0 <= n < len(ids)
+    ]
+
+
+def _tabs(visit: Visit) -> Props:
+    address = visit.address
+    if not any(subject.contexts for subject in _subjects(visit)):
+        return {"tabs": {"children": None}}
+    view, named = address.choice("view", tabs.TABS), urlencode({"feature": address.feature})
+    reset = dict.fromkeys(("open", "open2"))
+    titles = [
+        link(address, {"view": name} | reset, tab.title, **widgets.current(name == view))
+        for name, tab in tabs.TABS.items()
+    ]
+    actions = [
+        *(widgets.save_buttons("#picture", f"{address.feature} {view}") if tabs.TABS[view].has_picture else []),
+        tag("a", "CSV", href=f"/contexts.csv?{named}", download="", title="The contexts"),
+        tag("a", "Patterns CSV", href=f"/patterns.csv?{named}", download=""),
+        link(address, {"cypher": 1}, "Cypher"),
+    ]
+    bar = tag("nav", *titles, **{"aria-label": "Views"}), tag("span", *actions, cls="actions")
+    return {"tabs": {"children": markup(*bar)}}
+
+
+def _controls(visit: Visit) -> Props:
+    return {"controls": {"children": tabs.TABS[visit.address.choice("view", tabs.TABS)].controls(visit.address)}}
+
+
+def _views(visit: Visit) -> Props:
+    subjects, tab = _subjects(visit), tabs.TABS[visit.address.choice("view", tabs.TABS)]
+    is_pair = bool(visit.address["beside"])
+    width = visit.screen.width - _FINDER_WIDTH - _PADDING
+    room = Size(width / 2 - 12 if is_pair else width - _ASIDE_WIDTH, max(0.44 * visit.screen.height, 300))
+    silent = "The input has no text on which this feature fires: it may be dead, or rarer than the sample could show."
+    columns = [html.Div(tab.content(each, room) if each.contexts else html.P(silent)) for each in subjects]
+    return {
+        "views": {"children": columns},
+        "aside": {"children": markup(*aside(subjects[0])) if subjects else None, "hidden": is_pair},
+    }
+
+
+def _drawer(visit: Visit) -> Props:
+    opened = drawer.drawer(_subjects(visit))
+    title, children = opened or ("", None)
+    return {"drawer": {"opened": bool(opened), "title": title, "children": children}}
+
+
+def _features_table(visit: Visit) -> pl.DataFrame:
+    table = browse.features(visit.db, visit.address["source"])
+    return Atlas(visit).listed.select(feature="id").join(table, on="feature", maintain_order="left")
+
+
+def _patterns_table(visit: Visit) -> pl.DataFrame:
+    found = (
+        browse.patterns(visit.db, visit.address["feature"], kind).with_columns(kind=pl.lit(kind))
+        for kind in mining.KINDS
+    )
+    return pl.concat(found)
+
+
+def _wire(app: Dash, db: Database) -> None:
+    @app.callback(
+        Output("features", "getRowsResponse"),
+        Input("features", "getRowsRequest"),
+        State("address", "data"),
+        prevent_initial_call=True,
+    )
+    def fetch_rows(wanted: dict[str, Any], url: str) -> dict[str, Any]:
+        with suppress(DatabaseError):  # the page says so at the next click
+            if wanted and (sources := browse.source_nodes(db)):
+                return feature_table.rows(
+                    Atlas(Visit(db, Address.parse(url), sources)), wanted["startRow"], wanted["endRow"]
+                )
+        return {"rowData": [], "rowCount": 0}
+
+    for name, *dependencies in (
+        ("choose", Input("map", "clickData")),
+        ("zoom", Input("map", "relayoutData")),
+        ("lasso", Input("map", "selectedData")),
+        ("sort", Input("features", "getRowsRequest")),
+        ("close", Input("drawer", "opened")),
+    ):
+        app.clientside_callback(ClientsideFunction("explore", name), *dependencies, prevent_initial_call=True)
+    downloads.offer(app.server, db, "features", _features_table)
+    downloads.offer(app.server, db, "patterns", _patterns_table)
+    downloads.offer(app.server, db, "contexts", lambda visit: browse.contexts(db, visit.address["feature"]))
+
+
+PAGE = Page(
+    "Explore",
+    ["/", "/feature/"],
+    _layout,
+    [
+        Part(_SELECTION, _map),
+        Part([*_SELECTION, "sort"], _table),
+        Part([*_SUBJECTS, *_SELECTION, "sort"], _headlines),
+        Part([*_SUBJECTS, "view"], _tabs),
+        Part(tabs.SETTINGS, _controls),
+        Part([*_SUBJECTS, *tabs.SETTINGS, "pick", "open", "pick2", "open2", "screen"], _views),
+        Part([*_SUBJECTS, *drawer.SETTINGS], _drawer),
+    ],
+    _settle,
+    _wire,
+)

@@ -1,0 +1,98 @@
+"""The table of the features in view. It fetches its rows as it scrolls."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+import dash_ag_grid as dag
+
+from syntaxlens.common.terminal import counted
+from syntaxlens.dash_app import text, widgets
+from syntaxlens.dash_app.address import to_feature
+from syntaxlens.dash_app.atlas import FILTERS, SCORES, Atlas
+from syntaxlens.dash_app.markup import Tag, link, tag
+from syntaxlens.dash_app.panels.reading import reading
+from syntaxlens.queries import views
+
+_MOST_COMPARED = 3000
+
+
+def grid(atlas: Atlas) -> Any:
+    columns: list[dict[str, Any]] = [
+        {"field": "index", "headerName": "No.", "width": 58},
+        {"field": "reading", "headerName": "Pattern", "flex": 1},
+        {"field": "cover", "headerName": "Cover", "width": 62},
+    ]
+    if (score := _score(atlas)) is not None:
+        columns.append({"field": score, "headerName": "Score", "headerTooltip": SCORES[score], "width": 62})
+    order = atlas.visit.address["sort"]
+    for column in columns:
+        if column["field"] == order.removeprefix("-"):
+            column["sort"] = "desc" if order.startswith("-") else "asc"
+    return dag.AgGrid(
+        id="features",
+        columnDefs=columns,
+        defaultColDef={"cellRenderer": "Markup", "resizable": False, "suppressMovable": True},
+        rowModelType="infinite",
+        getRowId="params.data.key",
+        dashGridOptions={"rowHeight": 28, "headerHeight": 28, "cacheBlockSize": 50, "animateRows": False},
+        style={"height": "100%"},
+    )
+
+
+def rows(atlas: Atlas, start: int, end: int) -> dict[str, Any]:
+    found, score = [], _score(atlas)
+    for row in atlas.listed[start:end].iter_rows(named=True):
+        cells = {
+            "index": str(row["index"]),
+            "reading": reading(row["reading"]),
+            "cover": f"{row['support']}/{row['strong']}" if row["support"] else "–",
+        }
+        if score:
+            cells[score] = "–" if row[score] is None else widgets.number(row[score])
+        hint = text.visible(row["explanation"] or row["pattern"] or "")
+        target = atlas.visit.address, to_feature(row["id"])
+        found.append(
+            {"key": str(row["index"])}
+            | {name: link(*target, cell, title=hint, tabIndex=-1) for name, cell in cells.items()}
+        )
+    return {"rowData": found, "rowCount": len(atlas.listed)}
+
+
+def summary(atlas: Atlas) -> list[Tag]:
+    address, listed = atlas.visit.address, atlas.listed
+    is_filtered = any(address[name] for name in FILTERS)
+    title = counted(len(listed), "feature")
+    actions = [
+        *([link(address, dict.fromkeys(FILTERS), "Show all")] if is_filtered else []),
+        *widgets.save_buttons("#map", f"{atlas.visit.source} map"),
+        tag(
+            "a",
+            "CSV",
+            href=f"/features.csv?{urlencode(address.settings | {'source': atlas.visit.source})}",
+            download="",
+        ),
+    ]
+    found = [tag("div", widgets.heading(title), tag("span", *actions, cls="actions"), cls="spread")]
+    if address["q"] and listed.is_empty():
+        found.append(tag("p", f"Nothing in view matches “{text.visible(address['q'][:80])}”."))
+    elif is_filtered and len(listed) > 1:
+        found.append(tag("p", tag("span", "In common: ", cls="quiet"), *_in_common(atlas), cls="common"))
+    return found
+
+
+def _in_common(atlas: Atlas) -> list[Tag]:
+    listed, found = atlas.listed, []
+    if len(listed) <= _MOST_COMPARED:
+        for row in views.shared_readings(atlas.visit.db, listed["id"].to_list()):
+            found.append(tag("span", reading(row["reading"]), tag("small", f" {row['features']}")))
+    for column in "main_pos", "main_dep":
+        for value, count in listed[column].drop_nulls().value_counts(sort=True).head(1).rows():
+            found.append(tag("span", value, tag("small", f" {count / len(listed):.0%}")))
+    return found
+
+
+def _score(atlas: Atlas) -> str | None:
+    """The score that colours the map, else the syntax score where there is one."""
+    if atlas.colouring in SCORES and atlas.colouring != "cover":
+        return atlas.colouring
+    return "syntax_score" if atlas.features["syntax_score"].count() else None

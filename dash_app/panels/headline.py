@@ -1,0 +1,80 @@
+"""The answer first: a feature's pattern, how much it covers, and reasons to doubt it."""
+
+from collections import Counter
+from urllib.parse import quote
+
+from syntaxlens.common.terminal import counted
+from syntaxlens.dash_app import text
+from syntaxlens.dash_app.address import to_feature
+from syntaxlens.dash_app.markup import Tag, link, tag
+from syntaxlens.dash_app.panels.picks import UNEXPLAINED, pattern_pick
+from syntaxlens.dash_app.panels.reading import reading
+from syntaxlens.dash_app.subject import Subject
+from syntaxlens.dash_app.widgets import number
+from syntaxlens.queries.views import Context
+
+_FEW = 10
+
+
+def headline(subject: Subject, steps: list[Tag]) -> list[Tag]:
+    facts = [text.visible(subject.id), counted(len(subject.contexts), "context")]
+    if subject.contexts:
+        facts.append(f"strongest {number(subject.maximum)}")
+    if kind := subject.facts.get("kind"):
+        facts.append(f"kind: {kind}")
+    explanation = text.visible(subject.facts.get("explanation") or "")
+    return [
+        tag("div", tag("span", " · ".join(facts)), tag("span", *_links(subject), *steps, cls="actions"), cls="spread"),
+        tag("div", *_answer(subject), cls="answer"),
+        *([tag("p", tag("span", "Imported explanation: ", cls="quiet"), explanation)] if explanation else []),
+        *(tag("p", f"Thin evidence: {doubt}.", cls="doubt") for doubt in doubts(subject.strong)),
+    ]
+
+
+def doubts(strong: list[Context]) -> list[str]:
+    total = len(strong)
+    found = [f"only {counted(total, 'strong context')}"] if 0 < total < _FEW else []
+    phrases = Counter(phrase for context in strong for phrase in _phrases(context))
+    counts = {
+        "are sentences cut by the window's edge, whose trees are less sure": sum(each.cut for each in strong),
+        "peak in the first two words of their window": sum(each.peak < 2 for each in strong),
+        "are variants of one line": max((count for count in phrases.values() if count > 2), default=0),
+    }
+    return found + [f"{count} of {total} strong contexts {what}" for what, count in counts.items() if 2 * count > total]
+
+
+def _phrases(context: Context) -> set[tuple[str, ...]]:
+    """The runs of six words near the peak. Numbers are what boilerplate most often varies."""
+    near = [word for word in context.words.values() if abs(word.i - context.peak) <= 8]
+    lemmas = [word.pos if word.pos == "NUM" else word.lemma for word in near]
+    return {tuple(lemmas[start : start + 6]) for start in range(len(lemmas) - 5)}
+
+
+def _answer(subject: Subject) -> list[Tag]:
+    best, pick = subject.headline, subject.own("pick")
+    if best is None:
+        return [tag("h1", "No shared pattern" if subject.contexts else "No contexts", cls="quiet")]
+    weak = len(subject.contexts) - len(subject.strong)
+    cover = f"in {best.support} of {len(subject.strong)} strong contexts"
+    cover += f", {best.weak_support} of {weak} weak" if weak else ""
+    found = [
+        tag("h1", reading(best.reading, best.activations, subject.maximum, values=True)),
+        link(subject.address, {pick: pattern_pick(best)}, cover),
+    ]
+    if missed := len(subject.unexplained):
+        found.append(link(subject.address, {pick: UNEXPLAINED}, f"{missed} fit{'s' * (missed == 1)} no pattern"))
+    return found
+
+
+def _links(subject: Subject) -> list[Tag]:
+    address, found = subject.address, []
+    if place := subject.facts.get("neuronpedia"):
+        url = f"https://www.neuronpedia.org/{quote(place)}/{subject.facts['index']}"
+        found.append(tag("a", "Neuronpedia ↗", href=url, target="_blank", rel="noreferrer"))
+    unpinned = dict.fromkeys(("beside", "pick2", "open2", "context2"))
+    if subject.suffix:
+        found.append(link(address, unpinned, "Unpin"))
+    elif not address["beside"]:
+        hint = "Keep this feature on screen, and choose another to see beside it"
+        found.append(link(address, to_feature(subject.id) | unpinned | {"beside": subject.id}, "Pin", title=hint))
+    return found

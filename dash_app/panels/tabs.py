@@ -1,0 +1,112 @@
+"""The views of a feature. A tab is a function from the feature to its content, and a line in TABS."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from syntaxlens.dash_app import widgets
+from syntaxlens.dash_app.address import Address, Changes
+from syntaxlens.dash_app.markup import markup
+from syntaxlens.dash_app.panels.picks import picked
+from syntaxlens.dash_app.panels.sentences import sentences
+from syntaxlens.dash_app.pictures import branches
+from syntaxlens.dash_app.pictures.arcs import Arcs, kept_words
+from syntaxlens.dash_app.pictures.fans import Fans
+from syntaxlens.dash_app.pictures.folding import Box, fold
+from syntaxlens.dash_app.subject import Subject
+from syntaxlens.dash_app.visit import Size
+from syntaxlens.queries.views import Word
+
+# What the controls set. A tab is drawn again when one of these changes.
+SETTINGS = ("view", "by", "align", "min", "weak", "inactive", "near")
+_MERGED_BY = {"lemma": "Lemma", "word": "Word", "pos": "POS"}
+_LABELLED_BY = {"word": "Word", "lemma": "Lemma", "pos": "POS"}
+_ALIGNED_ON = {"peak": "At peak", "start": "At firing start"}
+_MINIMUM = {"fit": "Fold to fit"} | {str(n): f"At least {n}" for n in (1, 2, 3, 4, 5, 10, 20)}
+
+
+class Tab(NamedTuple):
+    title: str
+    content: Callable[[Subject, Size], list[Any]]  # given the room that there is for a picture
+    controls: Callable[[Address], list[Any]] = lambda address: []
+    has_picture: bool = True
+    queries: Sequence[str] = ("view_contexts", "view_firings")
+
+
+def _merged(steps: branches.Steps, description: str, subject: Subject, room: Size) -> list[Any]:
+    address, pick_setting, open_setting = subject.address, subject.own("pick"), subject.own("open")
+    at_peak = address.choice("align", _ALIGNED_ON) == "peak"
+    contexts = subject.contexts if address["weak"] else subject.strong
+    anchors = [(context, context.peak if at_peak else branches.firing_start(context)) for context in contexts]
+    merged = branches.merge(anchors, steps, branches.LABELS[address.choice("by", _MERGED_BY)])
+    chosen, opened, pick = address[pick_setting], address[open_setting].split(), picked(subject, merged)
+
+    def on_click(box: Box) -> Changes:
+        if box.is_fold:
+            return {open_setting: " ".join([*opened, box.branch.name.rpartition(".")[0]])}
+        return {pick_setting: None if box.branch.name == chosen else box.branch.name}
+
+    roots = fold(merged, room, address.whole("min"), set(opened))
+    fans = Fans(roots, subject.maximum, on_click, chosen, pick.ranks if pick else None)
+    canvas = fans.draw(shade_right=at_peak and steps is branches.by_order)
+    return [
+        canvas.picture(subject.own("picture"), _scene(subject), description, room.height),
+        markup(*sentences(subject, pick)),
+    ]
+
+
+def _joint(subject: Subject, room: Size) -> list[Any]:
+    address, pick = subject.address, picked(subject)
+    arcs = Arcs(subject.maximum, branches.LABELS[address.choice("by", _LABELLED_BY)])
+
+    def on_click(rank: int, word: Word) -> Changes:
+        return {subject.own("context"): rank, "word": word.i}
+
+    for context in subject.contexts:
+        if pick is None or not pick.ranks or context.rank in pick.ranks:
+            kept = kept_words(context, inactive=bool(address["inactive"]), near=bool(address["near"]))
+            arcs.row(context, kept, partial(on_click, context.rank), None)
+    scene = _scene(subject) + address[subject.own("pick")]
+    return [
+        arcs.canvas.picture(subject.own("picture"), scene, "Each context's dependency tree", room.height * 1.4),
+        markup(*sentences(subject, pick)),
+    ]
+
+
+def _contexts(subject: Subject, room: Size) -> list[Any]:
+    return [markup(*sentences(subject, picked(subject)))]
+
+
+def _scene(subject: Subject) -> str:
+    return " ".join([subject.id, *(subject.address[name] for name in SETTINGS)])
+
+
+def _merging_controls(address: Address) -> list[Any]:
+    least = address.whole("min")
+    options = _MINIMUM | ({str(least): f"At least {least}"} if least else {})
+    return [
+        widgets.segments(address, "by", _MERGED_BY),
+        widgets.segments(address, "align", _ALIGNED_ON),
+        widgets.select("min", "Minimum count", options, str(least or "fit"), w=112),
+        widgets.checkbox(address, "weak", "Weak contexts too"),
+    ]
+
+
+def _joint_controls(address: Address) -> list[Any]:
+    return [
+        widgets.segments(address, "by", _LABELLED_BY),
+        widgets.checkbox(address, "inactive", "Inactive words"),
+        widgets.checkbox(address, "near", "The peak's head and dependents"),
+    ]
+
+
+TABS = {
+    "merged": Tab(
+        "Merged words", partial(_merged, branches.by_order, "The words around the peak, merged"), _merging_controls
+    ),
+    "tree": Tab(
+        "Merged tree", partial(_merged, branches.by_dependency, "The dependency trees, merged"), _merging_controls
+    ),
+    "joint": Tab("Joint trees", _joint, _joint_controls),
+    "contexts": Tab("Contexts", _contexts, has_picture=False),
+}

@@ -1,0 +1,1 @@
+"""Contexts laid out as Cytoscape elements, so that no two labels meet."""

@@ -1,0 +1,85 @@
+"""Cytoscape elements at fixed places, and their style. Pictures are drawn at zoom 1, and scroll if need be."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from syntaxlens.dash_app import colours, text
+from syntaxlens.dash_app.markup import component
+
+BOX_HEIGHT, MARGIN, SMALL = 24, 10, 11
+
+
+@dataclass
+class Canvas:
+    """Nodes are placed by their centres, with the peaks around x = 0."""
+
+    nodes: list[dict[str, Any]] = field(default_factory=list)
+    edges: list[dict[str, Any]] = field(default_factory=list)
+
+    def node(self, kind: str, name: str, x: float, y: float, w: float, h: float = BOX_HEIGHT, **data: Any) -> None:
+        """`changes` in the data are applied to the address on a click, and `tip` shows on hover."""
+        self.nodes.append({"data": {"id": name, "kind": kind, "w": w, "h": h, **data}, "position": {"x": x, "y": y}})
+
+    def caption(self, name: str, x: float, y: float, label: str, **data: Any) -> None:
+        self.node("caption", name, x, y, text.width(label, SMALL), 14, label=label, **data)
+
+    def edge(self, kind: str, source: str, target: str, **data: Any) -> None:
+        self.edges.append(
+            {"data": {"id": f"{source}>{target}", "kind": kind, "source": source, "target": target, **data}}
+        )
+
+    def bounds(self) -> tuple[float, float, float, float]:
+        """Left, top, right, bottom. Arcs rise above their words, so the top is never below y = 0."""
+        boxes = [(node["position"], node["data"]) for node in self.nodes]
+        return (
+            min(at["x"] - box["w"] / 2 for at, box in boxes) - MARGIN,
+            min(0, *(at["y"] - box["h"] / 2 for at, box in boxes)) - MARGIN,
+            max(at["x"] + box["w"] / 2 for at, box in boxes) + MARGIN,
+            max(at["y"] + box["h"] / 2 for at, box in boxes) + MARGIN,
+        )
+
+    def picture(self, name: str, scene: str, description: str, height: float) -> dict[str, Any]:
+        """The scroll position is kept for as long as `scene` stays the same."""
+        return component(
+            "Picture",
+            name=name,
+            scene=scene,
+            description=description,
+            elements=self.nodes + self.edges,
+            stylesheet=_STYLESHEET,
+            bounds=self.bounds(),
+            height=height,
+        )
+
+
+_TEXT = {"font-family": "Helvetica, Arial, sans-serif", "color": colours.INK, "overlay-opacity": 0}
+_STYLES: dict[str, dict[str, Any]] = {
+    "node": _TEXT
+    | {"width": "data(w)", "height": "data(h)", "shape": "round-rectangle", "font-size": 13}
+    | {"text-valign": "center", "z-index-compare": "manual", "z-index": 2, "background-opacity": 0},
+    # No bound holds for every glyph of every font. One that is wider still is cut short, and does not spill.
+    "node[label]": {"label": "data(label)", "text-wrap": "ellipsis", "text-max-width": "data(w)"},
+    "node[fill]": {"background-color": "data(fill)", "background-opacity": 1}
+    | {"border-width": 1, "border-color": colours.LINE},
+    "node[size]": {"font-size": "data(size)", "text-margin-x": "data(shift)", "text-max-width": "data(room)"},
+    "node[?bold]": {"font-weight": "bold"},
+    "node[?unread]": {"border-style": "dashed", "border-color": colours.MUTED},
+    "node[?quiet]": {"color": colours.MUTED},
+    "node[kind = 'caption']": {"font-size": SMALL, "color": colours.MUTED, "events": "no", "z-index": 3},
+    "node[?inside]": {"color": colours.INK},
+    "node[kind = 'band']": {"background-color": colours.UNREAD, "background-opacity": 1, "events": "no", "z-index": 0},
+    "edge": _TEXT
+    | {"line-color": colours.LINE, "width": 1.2, "events": "no", "z-index-compare": "manual", "z-index": 1}
+    | {"curve-style": "unbundled-bezier", "control-point-distances": "data(bends)", "edge-distances": "endpoints"}
+    | {"target-arrow-color": colours.MUTED, "arrow-scale": 0.7},
+    "edge[kind = 'branch']": {"width": "data(weight)", "control-point-weights": "data(along)"}
+    | {"source-endpoint": "50% 0", "target-endpoint": "-50% 0"},
+    "edge[kind = 'arc']": {"source-endpoint": "data(start)", "target-endpoint": "0 -50%", "line-color": "#858da0"}
+    | {"control-point-weights": "0.02 0.98", "target-arrow-shape": "triangle"}
+    | {"target-label": "data(label)", "target-text-margin-y": BOX_HEIGHT + 9}
+    | {"font-size": SMALL, "color": colours.MUTED},
+    "[?faded]": {"opacity": 0.3},
+    "node[?chosen]": {"border-width": 2.5, "border-color": colours.CHOSEN, "border-style": "solid"},
+    "edge[?chosen]": {"line-color": "#8496ea"},
+}
+_STYLESHEET = [{"selector": selector, "style": style} for selector, style in _STYLES.items()]

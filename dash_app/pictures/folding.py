@@ -1,0 +1,129 @@
+"""Which branches are drawn: the commonest that fit. The rest fold into "+ n other"."""
+
+import heapq
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from syntaxlens.dash_app import text
+from syntaxlens.dash_app.pictures.branches import Branch, Merged
+from syntaxlens.dash_app.pictures.canvas import MARGIN, SMALL
+from syntaxlens.dash_app.visit import Size
+
+ROW, GAP, CENTRE_GAP, FOOT = 29, 20, 44, 18
+MAX_LABELS, MAX_DEPTH = 150, 6
+
+
+@dataclass(eq=False)
+class Box:
+    branch: Branch
+    total: int  # the number of contexts in the picture
+    is_fold: bool = False
+    shown: list["Box"] = field(default_factory=list)  # the first of the branch's children
+
+    @cached_property
+    def label(self) -> str:
+        return self.branch.label if self.is_fold else text.label(self.branch.label)
+
+    @cached_property
+    def bold(self) -> bool:
+        return not self.is_fold and len(self.branch.ranks) >= max(2, 0.3 * self.total)
+
+    @property
+    def size(self) -> int:
+        return 15 if self.bold else 12 if self.is_fold else 13
+
+    @cached_property
+    def count_width(self) -> int:
+        return text.width(str(len(self.branch.ranks)), SMALL) + 5
+
+    @cached_property
+    def width(self) -> int:
+        return max(text.width(self.label, self.size, self.bold), 12) + self.count_width + 8
+
+    @cached_property
+    def relation_width(self) -> int:
+        return text.width(self.branch.relation, SMALL) + 2 if self.branch.relation else 0
+
+    @cached_property
+    def _folds(self) -> dict[int, "Box"]:
+        return {}
+
+    def children(self) -> list["Box"]:
+        """Those shown, then the fold. A branch with none shown simply ends."""
+        count = len(self.shown)
+        if (self.branch.depth and not count) or not (rest := self.branch.children[count:]):
+            return self.shown
+        if count not in self._folds:
+            hits = [hit for branch in rest for hit in branch.hits]
+            folded = Branch(f"{self.branch.name}.rest", hits, lambda _: [], f"+ {len(rest)} other")
+            self._folds[count] = Box(folded, self.total, is_fold=True)
+        return [*self.shown, self._folds[count]]
+
+    def show_next(self) -> "Box":
+        self.shown.append(box := Box(self.branch.children[len(self.shown)], self.total))
+        return box
+
+    def descendants(self) -> list["Box"]:
+        found = list(self.children())
+        for box in found:
+            found += box.children()
+        return found
+
+    def measure(self) -> tuple[list[int], int]:
+        """The width of each column beyond this box, and the number of rows."""
+        widths: dict[int, int] = defaultdict(int)
+        boxes = self.descendants()
+        for box in boxes:
+            widths[box.branch.depth] = max(widths[box.branch.depth], box.width + box.relation_width)
+        return list(widths.values()), sum(not box.shown for box in boxes)
+
+
+def fold(merged: Merged, room: Size, minimum: int | None, opened: set[str]) -> list[Box]:
+    """The three roots. With a `minimum`, every branch with that many contexts is shown, though the picture scrolls."""
+    roots = [Box(branch, len(merged.centre.ranks)) for branch in merged]
+    waiting: list[tuple[float, str, Box]] = []
+
+    def offer(parent: Box) -> None:
+        branch = parent.branch
+        if branch.depth < MAX_DEPTH and (rest := branch.children[len(parent.shown) :]):
+            count = len(rest[0].ranks)
+            if count >= (minimum or (1 if branch.name == "C" else 2)):
+                # Near branches go before far ones, and nothing goes before the first of the peaks.
+                urgency = parent.total + 1 if branch.name == "C" and not parent.shown else count * 0.8**branch.depth
+                heapq.heappush(waiting, (-urgency, branch.name, parent))
+
+    for root in roots:
+        offer(root)
+    labels = 0
+    while waiting and labels < MAX_LABELS:
+        parent = heapq.heappop(waiting)[2]
+        box = parent.show_next()
+        if labels and minimum is None and not _fits(roots, room):
+            parent.shown.pop()
+        else:
+            labels += 1
+            offer(parent)
+            offer(box)
+    for root in roots:
+        _open(root, opened)
+    return roots
+
+
+def _open(box: Box, opened: set[str]) -> None:
+    """Show all children of the opened branches, and the way to them."""
+    if not any(f"{name}.".startswith(f"{box.branch.name}.") for name in opened):
+        return
+    for n, child in enumerate(box.branch.children):
+        if box.branch.name in opened or any(f"{name}.".startswith(f"{child.name}.") for name in opened):
+            while len(box.shown) <= n:
+                box.show_next()
+    for shown in box.shown:
+        _open(shown, opened)
+
+
+def _fits(roots: list[Box], room: Size) -> bool:
+    measures = [root.measure() for root in roots]
+    width = sum(column + GAP for columns, _ in measures for column in columns) + 2 * CENTRE_GAP - 3 * GAP
+    height = max(rows for _, rows in measures) * ROW + FOOT
+    return width + 4 * MARGIN <= room.width and height + 2 * MARGIN <= room.height

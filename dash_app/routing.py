@@ -1,0 +1,93 @@
+"""From an address to the properties that must change on the screen."""
+
+from dataclasses import replace
+from typing import Any
+
+import dash_mantine_components as dmc
+
+from syntaxlens.common.errors import DatabaseError, NotFoundError, SyntaxlensError
+from syntaxlens.dash_app import widgets
+from syntaxlens.dash_app.address import Address
+from syntaxlens.dash_app.markup import markup, tag
+from syntaxlens.dash_app.pages import PAGES
+from syntaxlens.dash_app.visit import Page, Part, Props, Size, Visit
+from syntaxlens.queries import browse
+from syntaxlens.store.database import Database
+
+_NOTHING_LOADED = (
+    "Run `syntaxlens demo` for the sample, or `syntaxlens load PATH` for your own activations. "
+    "This page opens by itself once there is something to show."
+)
+
+
+def respond(db: Database, url: str, screen: Size, shown: list[str]) -> dict[str, Any]:
+    """`shown` is the tab's record of what it has on screen, from the last answer that it took."""
+    try:
+        sources = browse.source_nodes(db)
+        if not sources:
+            return _instead("Nothing is loaded yet", _NOTHING_LOADED, retry=True)
+        return _update(Visit(db, Address.parse(url), sources, screen), shown)
+    except DatabaseError as error:
+        return _instead("The database is not answering", f"{error} This page keeps trying.", retry=True)
+    except SyntaxlensError as error:
+        return _instead("This cannot be shown", str(error), retry=False)
+
+
+def _update(visit: Visit, shown: list[str]) -> dict[str, Any]:
+    page = _page(visit.address.path)
+    visit = replace(visit, address=page.settle(visit))
+    parts = [Part(["q"], _header), *page.parts]
+    keys = [page.title, *(_key(visit, part) for part in parts)]
+    is_new = shown[:1] != keys[:1]
+    props: Props = {}
+    for n, part in enumerate(parts, 1):
+        if is_new or shown[n : n + 1] != [keys[n]]:
+            props |= part.draw(visit)
+    if is_new:
+        layout = page.layout()
+        for component in set(layout) & set(props):
+            for name, value in props.pop(component).items():
+                setattr(layout[component], name, value)
+        props |= {"page": {"children": layout}, "menu": {"children": _menu(page)}}
+    return {
+        "props": props,
+        "shown": keys,
+        "url": str(visit.address),
+        "title": f"{visit.address.feature or page.title} · syntaxlens",
+        "retry": not visit.sources[visit.source].get("complete"),
+    }
+
+
+def _page(path: str) -> Page:
+    for page in PAGES:
+        if any(path == own or (own != "/" and own.endswith("/") and path.startswith(own)) for own in page.paths):
+            return page
+    raise NotFoundError("There is no page at this address.")
+
+
+def _key(visit: Visit, part: Part) -> str:
+    values = visit.address.settings | {"path": visit.address.path, "screen": str(visit.screen)}
+    states = [(source.get("revision"), source.get("complete")) for source in visit.sources.values()]
+    return str(hash((visit.source, *states, *(values.get(name) for name in part.reads))))
+
+
+def _header(visit: Visit) -> Props:
+    sources = widgets.select("source", "Source", {name: name for name in visit.sources}, visit.source, w=220)
+    banner = None
+    if not visit.sources[visit.source].get("complete"):
+        banner = dmc.Alert(
+            f"{visit.source} is being loaded, so parts of it are missing. This page updates when the load ends. "
+            "If the load was interrupted, run it again.",
+            color="yellow",
+            p="xs",
+        )
+    return {"sources": {"children": sources}, "search": {"value": visit.address["q"]}, "banner": {"children": banner}}
+
+
+def _menu(present: Page) -> Any:
+    return markup(*(tag("a", page.title, href=page.paths[0], **widgets.current(page is present)) for page in PAGES))
+
+
+def _instead(title: str, text: str, *, retry: bool) -> dict[str, Any]:
+    props = {"page": {"children": markup(widgets.message(title, text))}, "banner": {"children": None}}
+    return {"props": props, "shown": [], "title": f"{title} · syntaxlens", "retry": retry}

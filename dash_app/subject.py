@@ -1,0 +1,61 @@
+"""The feature that is on show, with all that its panels need."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from syntaxlens.dash_app.address import Address
+from syntaxlens.dash_app.visit import Visit
+from syntaxlens.queries import browse, views
+from syntaxlens.queries.views import Context, Mined
+from syntaxlens.store.database import Database, Row
+
+PINNED = "2"
+
+
+@dataclass(frozen=True)
+class Subject:
+    visit: Visit
+    facts: Row  # the properties of its node
+    contexts: list[Context]
+    patterns: list[Mined]
+    suffix: str = ""  # PINNED for the second of two features, which has settings of its own
+
+    @classmethod
+    def read(cls, visit: Visit, feature: str, suffix: str = "") -> "Subject":
+        source = feature.rpartition("/")[0]
+        found = visit.read(_read, source, feature) if source in visit.sources else _read(visit.db, source, 0, feature)
+        return cls(visit, *found, suffix)
+
+    @property
+    def address(self) -> Address:
+        return self.visit.address
+
+    @property
+    def id(self) -> str:
+        return str(self.facts["id"])
+
+    @property
+    def maximum(self) -> float:
+        return self.contexts[0].activation if self.contexts else 0.0
+
+    @property
+    def strong(self) -> list[Context]:
+        return [context for context in self.contexts if context.strong]
+
+    @property
+    def headline(self) -> Mined | None:
+        return next((mined for mined in self.patterns if mined.text == self.facts.get("pattern")), None)
+
+    @property
+    def unexplained(self) -> set[int]:
+        """The ranks of the contexts that fit no pattern."""
+        return {context.rank for context in self.contexts}.difference(*(mined.contexts for mined in self.patterns))
+
+    def own(self, setting: str) -> str:
+        """The name of a setting that two features side by side do not share."""
+        return setting + self.suffix
+
+
+@lru_cache(64)
+def _read(db: Database, source: str, revision: object, feature: str) -> tuple[Row, list[Context], list[Mined]]:
+    return browse.feature(db, feature), views.contexts(db, feature), views.patterns(db, feature)

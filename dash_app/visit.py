@@ -1,0 +1,53 @@
+"""What a page is, and what it is given. The server keeps nothing about a browser tab between requests."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+from syntaxlens.dash_app.address import Address
+from syntaxlens.store.database import Database, Row
+
+Props = dict[str, dict[str, Any]]  # new properties, by component id
+T = TypeVar("T")
+
+
+class Size(NamedTuple):
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Visit:
+    db: Database
+    address: Address
+    sources: dict[str, Row]
+    screen: Size = field(default=Size(1440, 860))
+
+    @property
+    def source(self) -> str:
+        """The source that the address names, else the first."""
+        named = self.address["source"] or (self.address.feature or "").rpartition("/")[0]
+        return named if named in self.sources else next(iter(self.sources))
+
+    def read(self, reader: Callable[..., T], source: str, *arguments: Any) -> T:
+        """Call an `lru_cache`d `reader(db, source, revision, ...)`, past its cache while the source is being loaded."""
+        state = self.sources[source]
+        if not state.get("complete"):
+            reader = reader.__wrapped__  # type: ignore[attr-defined]
+        return reader(self.db, source, state.get("revision"), *arguments)
+
+
+class Part(NamedTuple):
+    """A piece of a page. It is drawn again only when something that it `reads` has changed."""
+
+    reads: Sequence[str]  # names of settings, or `path`, or `screen`
+    draw: Callable[[Visit], Props]
+
+
+class Page(NamedTuple):
+    title: str
+    paths: Sequence[str]  # the first is in the menu; one like `/feature/` stands for all below it
+    layout: Callable[[], Any]  # the frame that the parts fill
+    parts: Sequence[Part]
+    settle: Callable[[Visit], Address] = lambda visit: visit.address  # fills in what an address leaves open
+    wire: Callable[[Any, Database], None] = lambda app, db: None  # adds the page's own callbacks and routes

@@ -1,0 +1,57 @@
+"""Controls that change one setting of the address, and small things that many panels use."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+
+from syntaxlens.dash_app.address import Address
+from syntaxlens.dash_app.markup import Tag, tag
+
+
+def select(setting: str, label: str, options: dict[str, str], value: str, **props: Any) -> Any:
+    props |= {"aria-label": label, "size": "xs", "allowDeselect": False, "comboboxProps": {"width": "max-content"}}
+    return dmc.Select(id=_id(setting), data=_data(options), value=value, **props)
+
+
+def segments(address: Address, setting: str, options: dict[str, str]) -> Any:
+    return dmc.SegmentedControl(
+        id=_id(setting), data=_data(options), value=address.choice(setting, options), size="xs", transitionDuration=0
+    )
+
+
+def checkbox(address: Address, setting: str, label: str) -> Any:
+    return dmc.Checkbox(id=_id(setting, "checked"), label=label, checked=bool(address[setting]), size="xs")
+
+
+def message(title: str, text: str) -> Tag:
+    """`Backticks` in the text mark commands."""
+    pieces = [tag("code", piece) if n % 2 else piece for n, piece in enumerate(text.split("`"))]
+    return tag("div", tag("h1", title), tag("p", *pieces), cls="message", role="status")
+
+
+def heading(*children: Any) -> Tag:
+    return tag("h2", *children)
+
+
+def current(is_current: bool) -> dict[str, Any]:
+    return {"aria-current": "true"} if is_current else {}
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def save_buttons(selector: str, filename: str) -> list[Tag]:
+    """Download the picture or the map that the CSS selector finds."""
+    return [
+        tag("button", kind.upper(), save={"selector": selector, "format": kind, "filename": filename})
+        for kind in ("svg", "png")
+    ]
+
+
+def _id(setting: str, by: str = "value") -> dict[str, str]:
+    return {"setting": setting, "by": by}
+
+
+def _data(options: dict[str, str]) -> list[dict[str, str]]:
+    return [{"value": value, "label": label} for value, label in options.items()]

@@ -1,0 +1,3 @@
+// Chosen properties of every feature of a source.
+MATCH (:Source {name: $source})-[:HAS_FEATURE]->(feature)
+RETURN [name IN $properties | feature[name]] AS values

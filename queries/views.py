@@ -1,0 +1,125 @@
+"""What the app draws: contexts word by word, and a source's features as one table."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from syntaxlens.queries.patterns.notation import quoted
+from syntaxlens.store.database import Database, Row
+from syntaxlens.store.statements import Statements
+
+CYPHER = Statements(__file__)
+
+
+class Word(NamedTuple):
+    i: int
+    text: str
+    lemma: str
+    pos: str
+    dep: str
+    head: int  # its own `i` for the root of a sentence
+    space: bool
+    activation: float
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    rank: int
+    activation: float
+    strong: bool
+    piece: str
+    offset: int  # where the piece starts, in characters from the start of the peak
+    peak: int
+    cut: bool
+    window: str
+    words: dict[int, Word]  # by `i`, in order
+
+    @cached_property
+    def dependents(self) -> dict[int, list[int]]:
+        found: dict[int, list[int]] = defaultdict(list)
+        for word in self.words.values():
+            if word.head != word.i:
+                found[word.head].append(word.i)
+        return dict(found)
+
+    def lineage(self, i: int) -> list[int]:
+        """The word, its head, and so on up to the root."""
+        path = [i]
+        while (head := self.words[path[-1]].head) != path[-1] and head in self.words:
+            path.append(head)
+        return path
+
+    @cached_property
+    def sentence(self) -> list[int]:
+        """The words of the peak's tree, in order."""
+        found = self.lineage(self.peak)[-1:]
+        for i in found:
+            found += self.dependents.get(i, [])
+        return sorted(found)
+
+
+class Mined(NamedTuple):
+    kind: str
+    rank: int
+    text: str
+    reading: str
+    support: int
+    weak_support: int
+    activations: list[float]  # the mean on each word of the reading
+    contexts: list[int]  # the ranks of those that match
+
+
+def contexts(db: Database, feature: str) -> list[Context]:
+    firings = _firings(db, feature)
+    return [
+        Context(**row | {"words": _words(row["words"], firings[row["window"]]), "offset": row["offset"] or 0})
+        for row in db.rows(CYPHER["view_contexts"], feature=feature)
+    ]
+
+
+def window(db: Database, feature: str, window_id: str) -> dict[int, Word]:
+    """All the words of a window, with the feature's activations."""
+    (row,) = db.rows(CYPHER["view_window"], window=window_id)
+    return _words(row["words"], _firings(db, feature)[window_id])
+
+
+def patterns(db: Database, feature: str) -> list[Mined]:
+    return [Mined(**row) for row in db.rows(CYPHER["view_patterns"], feature=feature)]
+
+
+def firing_on(db: Database, window_id: str, i: int) -> list[Row]:
+    return db.rows(CYPHER["view_word"], window=window_id, i=i)
+
+
+def features(db: Database, source: str, schema: dict[str, Any]) -> pl.DataFrame:
+    """A column for each property in `schema`, null where a feature lacks it."""
+    rows = db.rows(CYPHER["view_features"], source=source, properties=list(schema))
+    return pl.DataFrame([row["values"] for row in rows], schema=schema, orient="row")
+
+
+def peaking_on(db: Database, source: str, word: str) -> list[int]:
+    """The indexes of the features that peak on a word, those that do so most often first."""
+    given = {"source": source, "word": word.lower()}
+    rows = db.rows(CYPHER["view_lemma"], **given) or db.rows(CYPHER["view_spelling"], **given)
+    return [row["index"] for row in rows]
+
+
+def shared_readings(db: Database, ids: list[str]) -> list[Row]:
+    return db.rows(CYPHER["view_shared"], ids=ids)
+
+
+def cypher(name: str, feature: str) -> str:
+    """One of the queries about a feature, ready to paste."""
+    return CYPHER[name].replace("$feature", quoted(feature)).strip()
+
+
+def _firings(db: Database, feature: str) -> dict[str, dict[int, float]]:
+    rows = db.rows(CYPHER["view_firings"], feature=feature)
+    return defaultdict(dict, {row["window"]: dict(row["firings"]) for row in rows})
+
+
+def _words(rows: list[list[Any]], firings: dict[int, float]) -> dict[int, Word]:
+    return {row[0]: Word._make([*row, firings.get(row[0], 0.0)]) for row in sorted(rows)}

@@ -1,0 +1,225 @@
+"""What a reader does, with a real pointer and keyboard."""
+
+import re
+from urllib.parse import parse_qs, urlsplit
+from xml.etree import ElementTree
+
+import polars as pl
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from browser import drawn, faults, open_app, show
+from playwright.sync_api import expect
+
+import syntaxlens
+
+FEATURE = "sample/wide/100"
+PLOT = "document.querySelector('#map .js-plotly-plot')"
+
+
+def settings(page):
+    return {name: values[0] for name, values in parse_qs(urlsplit(page.url).query).items()}
+
+
+def points(page):
+    """Each lit feature's place on the screen."""
+    return page.evaluate(f"""() => {{
+        const {{ xaxis, yaxis }} = {PLOT}._fullLayout, box = {PLOT}.getBoundingClientRect();
+        return {PLOT}.data.filter((trace) => trace.name).flatMap((trace) => trace.customdata.map((index, n) =>
+            [index, box.x + xaxis._offset + xaxis.l2p(trace.x[n]), box.y + yaxis._offset + yaxis.l2p(trace.y[n])]));
+    }}""")
+
+
+def nodes(page, picture="picture"):
+    drawn(page)
+    return page.evaluate(
+        """(id) => {
+            const canvas = document.querySelector(`#${id} .canvas`), box = canvas.getBoundingClientRect();
+            return canvas._cyreg.cy.nodes("[changes]").map((node) =>
+                ({ ...node.data(), at: [box.x + node.renderedPosition().x, box.y + node.renderedPosition().y] }));
+        }""",
+        picture,
+    )
+
+
+def click_node(page, label, picture="picture"):
+    before = page.url
+    page.mouse.click(*next(node["at"] for node in nodes(page, picture) if re.fullmatch(label, node["label"])))
+    expect(page).not_to_have_url(before)
+    drawn(page)
+
+
+def drag(page, *corners):
+    """Through corners given as shares of the map."""
+    box = page.locator("#map .nsewdrag").bounding_box()
+    for n, (x, y) in enumerate(corners):
+        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=3)
+        if n == 0:
+            page.mouse.down()
+    page.mouse.up()
+    return box
+
+
+def listed(page):
+    drawn(page)
+    return int(page.locator("#summary h2").text_content().split()[0])
+
+
+def download(page, within, name):
+    with page.expect_download() as event:
+        page.locator(within).get_by_text(name, exact=True).click()
+    return event.value.path()
+
+
+def test_from_a_click_on_the_map_through_all_four_views(page):
+    places = [place for place in points(page) if place[0] != 100]
+    index, x, y = max(places, key=lambda a: min(abs(a[1] - b[1]) + abs(a[2] - b[2]) for b in places if b is not a))
+    page.mouse.move(x, y)
+    expect(page.locator("#map .hovertext")).to_contain_text(f"feature {index}")
+    page.mouse.click(x, y)
+    expect(page.locator("#headlines")).to_contain_text(f"sample/wide/{index} ")
+    ring = page.locator(".ring").bounding_box()
+    assert (ring["x"] + 8, ring["y"] + 8) == pytest.approx((x, y), abs=1)
+    contexts = syntaxlens.contexts(f"sample/wide/{index}")
+    for title in "Merged tree", "Merged words", "Joint trees":
+        page.get_by_role("link", name=title).click()
+        assert nodes(page)
+        assert faults(page) == []
+    assert [node["label"] for node in nodes(page) if node["bold"]] == contexts["peak"].to_list()
+    few = len(nodes(page))
+    page.get_by_label("Inactive words").check()
+    expect(page).to_have_url(re.compile("inactive=1"))
+    assert len(nodes(page)) > 2 * few
+    page.locator("#controls").get_by_text("POS").click()
+    expect(page).to_have_url(re.compile("by=pos"))
+    assert all(node["label"].isupper() for node in nodes(page))
+    page.get_by_role("link", name="Contexts", exact=True).click()
+    expect(page.locator(".picture")).to_have_count(0)
+    expect(page.locator(".sentences b")).to_have_text(contexts["peak"].to_list())
+    assert len({round(peak.bounding_box()["x"]) for peak in page.locator(".sentences b").all()[:10]}) == 1
+
+
+def test_a_branch_filters_the_sentences_and_the_address_restores_it(page):
+    click_node(page, "essential")
+    expected = ["essential"] * syntaxlens.contexts(FEATURE)["peak"].to_list().count("essential")
+    expect(page.locator(".picked b")).to_have_text(expected)
+    assert {node["label"]: node["faded"] for node in nodes(page)}["important"]
+    open_app(page, page.url)
+    expect(page.locator(".picked b")).to_have_text(expected)
+    page.go_back()
+    expect(page.locator(".picked")).to_have_count(0)
+    folded = len(nodes(page))
+    click_node(page, r"\+ \d+ other")
+    assert len(nodes(page)) > folded
+    assert faults(page) == []
+
+
+def test_a_pattern_leads_to_a_sentence_and_a_word_to_other_features(page):
+    page.locator("#aside .pattern").first.click()
+    best = syntaxlens.subtrees(FEATURE).row(0, named=True)
+    expect(page.locator(".picked a")).to_have_count(best["support"] + best["weak_support"])
+    sentence = page.locator(".picked a").first
+    peak = sentence.locator("b").text_content()
+    sentence.click()
+    expect(page.locator(".window b")).to_have_text(peak)
+    assert faults(page) == []
+    click_node(page, "is|are|'s", "sentence")
+    expect(page.locator(".firing h2")).to_contain_text(re.compile("“(is|are|'s)”"))
+    click_node(page, peak, "sentence")
+    other = page.locator(".firing .feature").first
+    name = other.locator("small").first.text_content()
+    other.click()
+    expect(page.locator("#headlines")).to_contain_text(name)
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_zoom_lasso_and_legend_choose_what_the_table_lists(page):
+    everything = points(page)
+    box = drag(page, (0.02, 0.02), (0.55, 0.98))
+    expect(page).to_have_url(re.compile("zoom="))
+    assert listed(page) == pytest.approx(sum(x < box["x"] + 0.55 * box["width"] for _, x, _ in everything), abs=8)
+    zoom = page.evaluate(f"{PLOT}._fullLayout.xaxis.range")
+    page.locator('#table [row-index="2"] a').first.click()
+    expect(page).not_to_have_url(re.compile("/100\\?"))
+    drawn(page)
+    assert page.evaluate(f"{PLOT}._fullLayout.xaxis.range") == pytest.approx(zoom, abs=0.01)
+    page.locator("#summary").get_by_text("Show all").click()
+    assert listed(page) == len(everything)
+    page.wait_for_function(f"{PLOT}._fullLayout.xaxis.autorange")
+    page.locator('#map [data-val="lasso"]').click()
+    drag(page, (0.01, 0.01), (0.99, 0.01), (0.99, 0.5), (0.01, 0.5))
+    expect(page).to_have_url(re.compile("lasso="))
+    assert listed(page) == pytest.approx(sum(y < box["y"] + box["height"] / 2 for _, _, y in everything), abs=8)
+    expect(page.locator(".common")).to_contain_text("%")
+    page.locator("#summary").get_by_text("Show all").click()
+    page.locator("#legend").get_by_text("VERB").click()
+    verbs = syntaxlens.features("sample/wide").filter(main_pos="VERB")
+    assert listed(page) == len(verbs)
+    page.locator("#table").get_by_text("No.").click()
+    expect(page).to_have_url(re.compile("sort=index"))
+    expect(page.locator('#table [row-index="0"] a').first).to_have_text(verbs["feature"][0].rpartition("/")[2])
+    assert pl.read_csv(download(page, "#summary", "CSV"))["feature"].to_list() == verbs["feature"].to_list()
+
+
+def test_search_keys_and_two_features_side_by_side(page):
+    search = page.get_by_label("Search the features")
+    for query, shown in ("180", "look"), ("Science", "science"):
+        search.fill(query)
+        search.press("Enter")
+        expect(page.locator("#headlines h1")).to_contain_text(shown)
+    show(page, FEATURE, sort="index")
+    page.get_by_role("link", name="Pin").click()
+    expect(page.locator(".picture")).to_have_count(2)
+    page.keyboard.press("j")
+    expect(page.locator("#headlines h1")).to_have_text([re.compile("story"), re.compile("ADJ")])
+    click_node(page, "important", "picture2")
+    assert "pick2" in settings(page)
+    assert faults(page) == []
+    page.keyboard.press("k")
+    expect(page).to_have_url(re.compile("/100\\?"))
+
+
+def test_the_menus_change_the_map_and_the_source(page):
+    before = points(page)
+    for menu, option in ("Map", "Map: decoder direction"), ("Colour", "Colour: max activation"):
+        page.locator(f'input[aria-label="{menu}"]').click()
+        page.get_by_role("option", name=option).click()
+    expect(page.locator("#legend")).to_contain_text("from ")
+    assert sorted(points(page)) != sorted(before)
+    page.locator('input[aria-label="Source"]').click()
+    page.get_by_role("option", name="sample/narrow").click()
+    expect(page.locator("#headlines")).to_contain_text("sample/narrow/")
+    page.go_back()
+    expect(page.locator('input[aria-label="Source"]')).to_have_value("sample/wide")
+
+
+def test_pictures_download_and_the_cypher_runs(page):
+    for within, word in ("#tabs", "essential"), ("#summary", "NOUN"):
+        assert word in "".join(ElementTree.parse(download(page, within, "SVG")).getroot().itertext())
+        png = download(page, within, "PNG").read_bytes()
+        assert png.startswith(b"\x89PNG")
+        assert int.from_bytes(png[16:20]) > 1500
+    page.get_by_role("link", name="Cypher").click()
+    expect(page.locator("pre")).to_have_count(4)
+    for cypher in page.locator("pre").all_text_contents():
+        assert len(syntaxlens.query(cypher))
+    page.keyboard.press("Escape")
+    expect(page).not_to_have_url(re.compile("cypher"))
+
+
+def test_two_tabs_share_nothing(page, url):
+    other = page.context.new_page()
+    open_app(other, f"{url}/feature/sample/narrow/927?view=joint&only=NOUN")
+    other.close()
+    page.get_by_role("link", name="Merged tree").click()
+    assert listed(page) == 700
+    assert settings(page) == {"view": "tree"}
+    expect(page.locator("#headlines")).to_contain_text(FEATURE)
+
+
+@pytest.mark.parametrize("state", [{"pick": "C.0", "only": "ADJ"}, {"view": "joint", "context": 0}])
+def test_axe_finds_nothing_serious(page, state):
+    show(page, FEATURE, **state)
+    expect(page.locator("#table a").first).to_be_visible()
+    violations = Axe().run(page).response["violations"]
+    serious = [found for found in violations if found["impact"] in ("serious", "critical")]
+    assert [(found["id"], found["nodes"][0]["html"], found["nodes"][0]["failureSummary"]) for found in serious] == []
