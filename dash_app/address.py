@@ -50,9 +50,7 @@ class Address:
 
 
 def feature_path(feature: str) -> str:
-    # A browser would resolve the dots in a source named `a/../b`.
-    is_plain = not {"", ".", ".."} & set(feature.split("/"))
-    return _FEATURE + quote(feature, safe="/" if is_plain else "")
+    return _FEATURE + quote(feature)
 
 
 def to_feature(feature: str) -> Changes:

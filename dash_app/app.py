@@ -5,7 +5,9 @@ from typing import Any
 
 import dash_cytoscape
 import dash_mantine_components as dmc
+import orjson
 from dash import MATCH, ClientsideFunction, Dash, Input, Output, State, _dash_renderer, dcc, html
+from flask import Response, request
 
 from syntaxlens.dash_app import routing
 from syntaxlens.dash_app.access import Access, protect
@@ -13,6 +15,8 @@ from syntaxlens.dash_app.pages import PAGES
 from syntaxlens.dash_app.visit import Size
 from syntaxlens.store.database import Database
 
+# Left to Dash, Plotly would only start to load once the rest of the page was drawn.
+_SCRIPTS = '{%scripts%}<script src="/_dash-component-suites/plotly/package_data/plotly.min.js"></script>'
 _THEME = {"primaryColor": "indigo", "primaryShade": 8, "fontFamily": "var(--font)", "defaultRadius": "sm"}
 
 
@@ -27,8 +31,7 @@ def create_app(db: Database, access: Access) -> Dash:
         suppress_callback_exceptions=True,
         enable_mcp=False,
     )
-    app.index_string = app.index_string.replace("<html>", '<html lang="en">')
-    app.server.url_map.merge_slashes = False  # they may be part of a source's name
+    app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace("{%scripts%}", _SCRIPTS)
     app.server.before_request_funcs.setdefault(None, []).insert(0, access.check)
     app.server.after_request(protect)
     app.layout = _frame()
@@ -50,11 +53,12 @@ def _frame() -> Any:
     return dmc.MantineProvider(
         [
             html.Header(header, className="top"),
+            html.Div(
+                "The app is not answering. Is syntaxlens serve still running? This page keeps trying.", id="unanswered"
+            ),
             html.Div(id="banner"),
             html.Main(id="page"),
             dcc.Store(id="address"),  # for the pages' own callbacks
-            dcc.Store(id="request"),
-            dcc.Store(id="response"),
         ],
         theme=_THEME,
         forceColorScheme="light",
@@ -62,15 +66,17 @@ def _frame() -> Any:
 
 
 def _wire(app: Dash, db: Database) -> None:
-    @app.callback(Output("response", "data"), Input("request", "data"), prevent_initial_call=True)
-    def respond(request: dict[str, Any]) -> dict[str, Any]:
-        answer = routing.respond(db, request["url"], Size(*request["screen"]), request["shown"])
-        return answer | {"number": request["number"]}
+    # Not a callback: Dash's bookkeeping and its JSON encoder would take longer than the answer does.
+    @app.server.post("/_show")
+    def respond() -> Response:
+        asked = request.get_json()
+        answer = routing.respond(db, asked["url"], Size(*asked["screen"]), asked["shown"])
+        return Response(orjson.dumps(answer, lambda component: component.to_plotly_json()), mimetype="application/json")
 
     def in_browser(name: str, *dependencies: Any, at_start: bool = False) -> None:
         app.clientside_callback(ClientsideFunction("address", name), *dependencies, prevent_initial_call=not at_start)
 
-    in_browser("show", Input("response", "data"), at_start=True)
+    in_browser("start", Input("page", "id"), at_start=True)
     in_browser("search", Input("search", "n_submit"), State("search", "value"))
     for prop in "value", "checked":
         control = {"setting": MATCH, "by": prop}

@@ -1,6 +1,5 @@
 """A source's features as one table, and those among them that the address selects."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from syntaxlens.dash_app import colours
+from syntaxlens.dash_app.search import search
 from syntaxlens.dash_app.visit import Visit
 from syntaxlens.dash_app.widgets import number
 from syntaxlens.queries import views
@@ -29,7 +29,7 @@ SCORES = {
     "max_activation": "max activation",
     "density": "density",
 }
-FILTERS = ("q", "zoom", "lasso", "only")
+FILTERS = ("q", "features", "zoom", "lasso", "only")
 _SCHEMA: dict[str, Any] = {
     **dict.fromkeys(("index", "contexts", "strong", "support"), pl.Int64),
     **dict.fromkeys(("id", "pattern", "reading", "explanation", *CATEGORIES), pl.String),
@@ -81,11 +81,13 @@ class Atlas:
 
     @cached_property
     def lit(self) -> pl.DataFrame:
-        """Those that the search, the legend and the lasso leave. The map greys out the rest."""
+        """Those that the search, a list of `features`, the legend and the lasso leave. The map greys out the rest."""
         address, found = self.visit.address, self.points
         if query := address["q"].strip():
             hits = pl.DataFrame({"index": self.visit.read(_search, self.visit.source, query)}, {"index": pl.Int64})
             found = hits.join(found, on="index", maintain_order="left")
+        if address["features"]:
+            found = found.filter(pl.col("index").cast(pl.String).is_in(address["features"].split("_")))
         if address["only"]:
             found = found.filter(pl.col("group").is_in(address["only"].split("|")))
         if len(corners := address.numbers("lasso")) >= 6:
@@ -116,33 +118,9 @@ def _features(db: Database, source: str, revision: object) -> pl.DataFrame:
     return table.sort(order, descending=True, nulls_last=True)
 
 
-def _by_number(db: Database, source: str, features: pl.DataFrame, query: str) -> list[int]:
-    return features.filter((pl.col("index").cast(pl.String) == query) | (pl.col("id") == query))["index"].to_list()
-
-
-def _by_peak(db: Database, source: str, features: pl.DataFrame, query: str) -> list[int]:
-    is_settled = " " in query or _by_number(db, source, features, query)
-    return [] if is_settled else views.peaking_on(db, source, query)
-
-
-def _by_description(db: Database, source: str, features: pl.DataFrame, query: str) -> list[int]:
-    """Each word is a word of the pattern, or starts one of the explanation."""
-    tests = [
-        pl.col("reading").str.contains(rf"(?i)(^|[^\w:]){word}($|[^\w:])")
-        | pl.col("explanation").str.contains(rf"(?i)(^|\W){word}")
-        for word in (pl.escape_regex(word[:200]) for word in query.split())
-    ]
-    return features.filter(tests)["index"].to_list()
-
-
-# The search box lists the hits of each in turn.
-SEARCHES: list[Callable[[Database, str, pl.DataFrame, str], list[int]]] = [_by_number, _by_description, _by_peak]
-
-
 @lru_cache(32)
 def _search(db: Database, source: str, revision: object, query: str) -> list[int]:
-    features = _features(db, source, revision)
-    return list(dict.fromkeys(index for search in SEARCHES for index in search(db, source, features, query)))
+    return search(db, source, _features(db, source, revision), query)
 
 
 def _categories(values: pl.Series) -> tuple[list[Group], pl.Expr]:

@@ -11,13 +11,15 @@ from werkzeug.wrappers import Response
 from syntaxlens.common.errors import DatabaseError, SyntaxlensError
 from syntaxlens.common.export import to_csv
 from syntaxlens.dash_app.address import Address
+from syntaxlens.dash_app.atlas import Atlas
 from syntaxlens.dash_app.visit import Visit
-from syntaxlens.queries import browse
+from syntaxlens.queries import browse, mining
 from syntaxlens.store.database import Database
 
 
-def offer(server: Flask, db: Database, name: str, table: Callable[[Visit], pl.DataFrame]) -> None:
-    """Serve `/NAME.csv`. Its address names a `feature` or a `source`."""
+def offer(server: Flask, db: Database, table: Callable[[Visit], pl.DataFrame]) -> None:
+    """Serve `/NAME.csv`, named after the function. Its address gives a `feature` or a `source`."""
+    name = table.__name__
 
     def download() -> Response:
         address = Address(request.path, request.args.to_dict())
@@ -29,3 +31,20 @@ def offer(server: Flask, db: Database, name: str, table: Callable[[Visit], pl.Da
         return send_file(io.BytesIO(to_csv(frame).encode()), "text/csv", as_attachment=True, download_name=filename)
 
     server.add_url_rule(f"/{name}.csv", f"{name}_csv", download)
+
+
+def features(visit: Visit) -> pl.DataFrame:
+    table = browse.features(visit.db, visit.address["source"])
+    return Atlas(visit).listed.select(feature="id").join(table, on="feature", maintain_order="left")
+
+
+def patterns(visit: Visit) -> pl.DataFrame:
+    found = (
+        browse.patterns(visit.db, visit.address["feature"], kind).with_columns(kind=pl.lit(kind))
+        for kind in mining.KINDS
+    )
+    return pl.concat(found)
+
+
+def contexts(visit: Visit) -> pl.DataFrame:
+    return browse.contexts(visit.db, visit.address["feature"])

@@ -22,9 +22,7 @@ class Subject:
 
     @classmethod
     def read(cls, visit: Visit, feature: str, suffix: str = "") -> "Subject":
-        source = feature.rpartition("/")[0]
-        found = visit.read(_read, source, feature) if source in visit.sources else _read(visit.db, source, 0, feature)
-        return cls(visit, *found, suffix)
+        return cls(visit, *visit.read(_read, feature.rpartition("/")[0], feature), suffix)
 
     @property
     def address(self) -> Address:

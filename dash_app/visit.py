@@ -1,7 +1,7 @@
 """What a page is, and what it is given. The server keeps nothing about a browser tab between requests."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from syntaxlens.dash_app.address import Address
@@ -16,12 +16,15 @@ class Size(NamedTuple):
     height: float
 
 
+_USUAL_SCREEN = Size(1440, 860)
+
+
 @dataclass(frozen=True)
 class Visit:
     db: Database
     address: Address
     sources: dict[str, Row]
-    screen: Size = field(default=Size(1440, 860))
+    screen: Size = _USUAL_SCREEN
 
     @property
     def source(self) -> str:
@@ -30,11 +33,9 @@ class Visit:
         return named if named in self.sources else next(iter(self.sources))
 
     def read(self, reader: Callable[..., T], source: str, *arguments: Any) -> T:
-        """Call an `lru_cache`d `reader(db, source, revision, ...)`, past its cache while the source is being loaded."""
-        state = self.sources[source]
-        if not state.get("complete"):
-            reader = reader.__wrapped__  # type: ignore[attr-defined]
-        return reader(self.db, source, state.get("revision"), *arguments)
+        """Call an `lru_cache`d `reader(db, source, revision, ...)`, which misses while the source is being loaded."""
+        state = self.sources.get(source, {})
+        return reader(self.db, source, state.get("revision") if state.get("complete") else object(), *arguments)
 
 
 class Part(NamedTuple):

@@ -74,10 +74,8 @@ class Mined(NamedTuple):
 
 def contexts(db: Database, feature: str) -> list[Context]:
     firings = _firings(db, feature)
-    return [
-        Context(**row | {"words": _words(row["words"], firings[row["window"]]), "offset": row["offset"] or 0})
-        for row in db.rows(CYPHER["view_contexts"], feature=feature)
-    ]
+    rows = db.rows(CYPHER["view_contexts"], feature=feature)
+    return [Context(words=_words(row.pop("words"), firings[row["window"]]), **row) for row in rows]
 
 
 def window(db: Database, feature: str, window_id: str) -> dict[int, Word]:

@@ -9,14 +9,34 @@ window.dash_clientside = window.dash_clientside || {};
   const OUTDATES = { by: BRANCHES, align: BRANCHES, weak: BRANCHES, map: ["zoom", "lasso"], colour: ["only"] };
   const setProps = (id, props) => window.dash_clientside.set_props(id, props);
   const here = () => location.pathname + location.search;
+  const { promise: started, resolve: start } = Promise.withResolvers();
   let shown = [];
   let asked = 0;
   let timer;
 
-  function ask() {
+  async function ask() {
     clearTimeout(timer);
     document.body.dataset.state = "waiting";
-    setProps("request", { data: { url: here(), screen: [innerWidth, innerHeight], shown, number: ++asked } });
+    const number = ++asked;
+    const body = JSON.stringify({ url: here(), screen: [innerWidth, innerHeight], shown });
+    const answer = await fetch("/_show", { method: "POST", headers: { "Content-Type": "application/json" }, body })
+      .then((response) => response.json())
+      .catch(() => null);
+    await started;
+    if (number !== asked) return;
+    if (answer) show(answer);
+    if (!answer || answer.retry) askIn(RETRY_MS);
+    requestAnimationFrame(() => {
+      if (number === asked) document.body.dataset.state = answer ? "shown" : "unanswered";
+    });
+  }
+
+  function show(answer) {
+    shown = answer.shown;
+    if (answer.url && answer.url !== here()) history.replaceState(null, "", answer.url);
+    document.title = answer.title;
+    setProps("address", { data: here() });
+    for (const [id, props] of Object.entries(answer.props)) setProps(id, props);
   }
 
   function askIn(milliseconds) {
@@ -48,19 +68,7 @@ window.dash_clientside = window.dash_clientside || {};
   Object.assign(window.syntaxlens, { go, setting, without });
 
   window.dash_clientside.address = {
-    show(response) {
-      if (!response) return void setTimeout(ask);
-      if (response.number !== asked) return;
-      shown = response.shown;
-      if (response.url) history.replaceState(null, "", response.url);
-      document.title = response.title;
-      setProps("address", { data: here() });
-      for (const [id, props] of Object.entries(response.props)) setProps(id, props);
-      if (response.retry) askIn(RETRY_MS);
-      requestAnimationFrame(() => {
-        if (response.number === asked) document.body.dataset.state = "shown";
-      });
-    },
+    start: () => void start(),
     search(_, text) {
       go({ q: text.trim(), first: text.trim() && 1, ...without(["zoom", "lasso", "only"]) });
     },
@@ -70,8 +78,9 @@ window.dash_clientside = window.dash_clientside || {};
     },
   };
 
+  ask(); // the server can work while the other scripts load
   addEventListener("popstate", ask);
-  addEventListener("resize", () => asked && askIn(200));
+  addEventListener("resize", () => askIn(200));
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.target.closest("input:not([type=radio], [type=checkbox]), textarea, [contenteditable]")) return;

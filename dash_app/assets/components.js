@@ -55,6 +55,10 @@ window.syntaxlens = window.syntaxlens || {};
     React.useLayoutEffect(() => {
       const element = frame.current;
       const cy = graphIn(element);
+      // Cytoscape's textures pay off when zooming. Here they only cost time, and blur the text.
+      const { lyrTxrCache, eleTxrCache, lblTxrCache, tlbTxrCache } = cy.renderer().data;
+      lyrTxrCache.getLayers = () => null;
+      for (const cache of [eleTxrCache, lblTxrCache, tlbTxrCache]) cache.getElement = () => null;
       const pan = () => {
         const spare = Math.max(element.clientWidth - width, 0) / 2;
         cy.pan({ x: spare - left - element.scrollLeft, y: -top - element.scrollTop });

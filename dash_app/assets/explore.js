@@ -26,6 +26,14 @@
     );
   };
 
+  window.dashAgGridFunctions = {
+    ...window.dashAgGridFunctions,
+    keepOrder({ api }) {
+      const column = api.getColumnState().find((state) => state.sort);
+      lens.go({ sort: column ? (column.sort === "desc" ? "-" : "") + column.colId : null });
+    },
+  };
+
   window.dash_clientside.explore = {
     choose(click) {
       if (!click) return;
@@ -48,12 +56,6 @@
       const { x, y } = selection.lassoPoints;
       const step = Math.ceil(x.length / MOST_CORNERS);
       lens.go({ lasso: joined(x.flatMap((_, n) => (n % step ? [] : [x[n], y[n]]))) });
-    },
-    sort(request) {
-      if (!request) return;
-      const [order] = request.sortModel;
-      const wanted = order ? (order.sort === "desc" ? "-" : "") + order.colId : null;
-      if (request.startRow === 0 && wanted !== lens.setting("sort")) lens.go({ sort: wanted });
     },
     close(opened) {
       const names = ["context", "context2", "word", "cypher"];

@@ -19,7 +19,7 @@ from syntaxlens.dash_app.panels.aside import aside
 from syntaxlens.dash_app.panels.headline import headline
 from syntaxlens.dash_app.subject import PINNED, Subject
 from syntaxlens.dash_app.visit import Page, Part, Props, Size, Visit
-from syntaxlens.queries import browse, mining
+from syntaxlens.queries import browse
 from syntaxlens.store.database import Database
 
 _FINDER_WIDTH, _ASIDE_WIDTH, _PADDING = 330, 210, 48
@@ -66,7 +66,6 @@ def _settle(visit: Visit) -> Address:
     address = visit.address
     if address["source"]:
         browse.source(visit.db, address["source"])
-        address = address.changed(dict.fromkeys(("zoom", "lasso", "only")))
     if address.feature is None or address["source"] or address["first"]:
         atlas = Atlas(replace(visit, address=address))
         stays = address.feature is not None and not address["source"]
@@ -181,19 +180,6 @@ def _drawer(visit: Visit) -> Props:
     return {"drawer": {"opened": bool(opened), "title": title, "children": children}}
 
 
-def _features_table(visit: Visit) -> pl.DataFrame:
-    table = browse.features(visit.db, visit.address["source"])
-    return Atlas(visit).listed.select(feature="id").join(table, on="feature", maintain_order="left")
-
-
-def _patterns_table(visit: Visit) -> pl.DataFrame:
-    found = (
-        browse.patterns(visit.db, visit.address["feature"], kind).with_columns(kind=pl.lit(kind))
-        for kind in mining.KINDS
-    )
-    return pl.concat(found)
-
-
 def _wire(app: Dash, db: Database) -> None:
     @app.callback(
         Output("features", "getRowsResponse"),
@@ -213,13 +199,11 @@ def _wire(app: Dash, db: Database) -> None:
         ("choose", Input("map", "clickData")),
         ("zoom", Input("map", "relayoutData")),
         ("lasso", Input("map", "selectedData")),
-        ("sort", Input("features", "getRowsRequest")),
         ("close", Input("drawer", "opened")),
     ):
         app.clientside_callback(ClientsideFunction("explore", name), *dependencies, prevent_initial_call=True)
-    downloads.offer(app.server, db, "features", _features_table)
-    downloads.offer(app.server, db, "patterns", _patterns_table)
-    downloads.offer(app.server, db, "contexts", lambda visit: browse.contexts(db, visit.address["feature"]))
+    for table in downloads.features, downloads.contexts, downloads.patterns:
+        downloads.offer(app.server, db, table)
 
 
 PAGE = Page(

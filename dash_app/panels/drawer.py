@@ -35,7 +35,8 @@ def drawer(subjects: list[Subject]) -> tuple[str, list[Any]] | None:
 
 def _context(subject: Subject, context: Context) -> list[Any]:
     context = replace(context, words=views.window(subject.visit.db, subject.id, context.window))
-    word = context.words.get(subject.address.whole("word"), context.words[context.peak])  # type: ignore[arg-type]
+    i = subject.address.whole("word")
+    word = context.words[i if i in context.words else context.peak]
     arcs = Arcs(subject.maximum, LABELS["word"])
     arcs.row(context, context.sentence, lambda word: {"word": word.i}, word.i)
     title = "Its tree" + ", less sure because the window's edge cuts the sentence" * context.cut

@@ -45,7 +45,7 @@ def figure(atlas: Atlas) -> dict[str, Any]:
         "showlegend": False,
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": "white", "font": {"color": colours.INK, "size": 13}},
-        "modebar": {"color": "#868c9c", "activecolor": colours.CHOSEN, "bgcolor": "white"},
+        "modebar": {"color": "#868c9c", "activecolor": colours.CHOSEN, "bgcolor": "white", "uirevision": "kept"},
         "annotations": [] if len(points) else [{"text": "This source has no map yet.", "showarrow": False}],
     }
     return {"data": [trace for trace in traces if trace["x"]], "layout": layout}

@@ -33,6 +33,7 @@ def grid(atlas: Atlas) -> Any:
         columnDefs=columns,
         defaultColDef={"cellRenderer": "Markup", "resizable": False, "suppressMovable": True},
         rowModelType="infinite",
+        eventListeners={"sortChanged": ["keepOrder(params)"]},
         getRowId="params.data.key",
         dashGridOptions={"rowHeight": 28, "headerHeight": 28, "cacheBlockSize": 50, "animateRows": False},
         style={"height": "100%"},

@@ -29,14 +29,16 @@ class Canvas:
         )
 
     def bounds(self) -> tuple[float, float, float, float]:
-        """Left, top, right, bottom. Arcs rise above their words, so the top is never below y = 0."""
-        boxes = [(node["position"], node["data"]) for node in self.nodes]
-        return (
-            min(at["x"] - box["w"] / 2 for at, box in boxes) - MARGIN,
-            min(0, *(at["y"] - box["h"] / 2 for at, box in boxes)) - MARGIN,
-            max(at["x"] + box["w"] / 2 for at, box in boxes) + MARGIN,
-            max(at["y"] + box["h"] / 2 for at, box in boxes) + MARGIN,
-        )
+        """Left, top, right, bottom. Arcs rise to y = 0, and their labels hang below their words."""
+        hanging = {edge["data"]["target"]: edge["data"]["label"] for edge in self.edges if "label" in edge["data"]}
+        xs, ys = [], [0.0]
+        for node in self.nodes:
+            at, box = node["position"], node["data"]
+            below = hanging.get(box["id"], "")
+            half = max(box["w"], text.width(below, SMALL)) / 2
+            xs += [at["x"] - half, at["x"] + half]
+            ys += [at["y"] - box["h"] / 2, at["y"] + box["h"] / 2 + (SMALL if below else 0)]
+        return min(xs) - MARGIN, min(ys) - MARGIN, max(xs) + MARGIN, max(ys) + MARGIN
 
     def picture(self, name: str, scene: str, description: str, height: float) -> dict[str, Any]:
         """The scroll position is kept for as long as `scene` stays the same."""
@@ -63,7 +65,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     | {"border-width": 1, "border-color": colours.LINE},
     "node[size]": {"font-size": "data(size)", "text-margin-x": "data(shift)", "text-max-width": "data(room)"},
     "node[?bold]": {"font-weight": "bold"},
-    "node[?unread]": {"border-style": "dashed", "border-color": colours.MUTED},
+    "node[?unread]": {"border-style": "dashed", "border-color": "#959daf"},
     "node[?quiet]": {"color": colours.MUTED},
     "node[kind = 'caption']": {"font-size": SMALL, "color": colours.MUTED, "events": "no", "z-index": 3},
     "node[?inside]": {"color": colours.INK},

@@ -82,8 +82,9 @@ class Fans:
             f"{len(branch.ranks)} of {box.total} contexts, mean activation {number(branch.activation)}",
             changes=self.on_click(box),
         )
-        x = right - box.count_width / 2 - 2
-        self.canvas.caption(f"{branch.name} count", x, y + 1, str(len(branch.ranks)), faded=faded, inside=True)
+        if not box.is_fold:
+            x = right - box.count_width / 2 - 2
+            self.canvas.caption(f"{branch.name} count", x, y + 1, str(len(branch.ranks)), faded=faded, inside=True)
         if branch.relation:
             left, right = (left - box.relation_width, right) if side > 0 else (left, right + box.relation_width)
             x = left + box.relation_width / 2 - 1 if side > 0 else right - box.relation_width / 2 + 1
@@ -112,7 +113,7 @@ class Fans:
 
 
 def _controls(dx: float, dy: float, turn: float) -> tuple[list[float], list[float]]:
-    """An S-curve that turns at x = `turn`, as Cytoscape wants it: shares of the straight line, and distances from it."""
+    """An S-curve that turns at x = `turn`, as Cytoscape wants it: shares of the chord, and distances from it."""
     length = math.hypot(dx, dy)
     points = (turn, 0.0), (turn, dy)
     return (

@@ -23,7 +23,7 @@ class Box:
 
     @cached_property
     def label(self) -> str:
-        return self.branch.label if self.is_fold else text.label(self.branch.label)
+        return f"+ {len(self.branch.ranks)} other" if self.is_fold else text.label(self.branch.label)
 
     @cached_property
     def bold(self) -> bool:
@@ -35,7 +35,7 @@ class Box:
 
     @cached_property
     def count_width(self) -> int:
-        return text.width(str(len(self.branch.ranks)), SMALL) + 5
+        return 0 if self.is_fold else text.width(str(len(self.branch.ranks)), SMALL) + 5
 
     @cached_property
     def width(self) -> int:
@@ -56,7 +56,7 @@ class Box:
             return self.shown
         if count not in self._folds:
             hits = [hit for branch in rest for hit in branch.hits]
-            folded = Branch(f"{self.branch.name}.rest", hits, lambda _: [], f"+ {len(rest)} other")
+            folded = Branch(f"{self.branch.name}.rest", hits, lambda _: [])
             self._folds[count] = Box(folded, self.total, is_fold=True)
         return [*self.shown, self._folds[count]]
 
@@ -82,13 +82,16 @@ class Box:
 def fold(merged: Merged, room: Size, minimum: int | None, opened: set[str]) -> list[Box]:
     """The three roots. With a `minimum`, every branch with that many contexts is shown, though the picture scrolls."""
     roots = [Box(branch, len(merged.centre.ranks)) for branch in merged]
+    sides = {root.branch.name: root for root in roots}
+    measures = {side: root.measure() for side, root in sides.items()}
     waiting: list[tuple[float, str, Box]] = []
 
     def offer(parent: Box) -> None:
         branch = parent.branch
         if branch.depth < MAX_DEPTH and (rest := branch.children[len(parent.shown) :]):
             count = len(rest[0].ranks)
-            if count >= (minimum or (1 if branch.name == "C" else 2)):
+            is_last = len(rest) == 1 and parent.shown  # its fold would take as much room
+            if count >= (minimum or (1 if branch.name == "C" or is_last else 2)):
                 # Near branches go before far ones, and nothing goes before the first of the peaks.
                 urgency = parent.total + 1 if branch.name == "C" and not parent.shown else count * 0.8**branch.depth
                 heapq.heappush(waiting, (-urgency, branch.name, parent))
@@ -98,11 +101,12 @@ def fold(merged: Merged, room: Size, minimum: int | None, opened: set[str]) -> l
     labels = 0
     while waiting and labels < MAX_LABELS:
         parent = heapq.heappop(waiting)[2]
-        box = parent.show_next()
-        if labels and minimum is None and not _fits(roots, room):
+        box, side = parent.show_next(), parent.branch.name[0]
+        grown = measures if minimum else measures | {side: sides[side].measure()}
+        if labels and not minimum and not _fits(list(grown.values()), room):
             parent.shown.pop()
         else:
-            labels += 1
+            labels, measures = labels + 1, grown
             offer(parent)
             offer(box)
     for root in roots:
@@ -122,8 +126,7 @@ def _open(box: Box, opened: set[str]) -> None:
         _open(shown, opened)
 
 
-def _fits(roots: list[Box], room: Size) -> bool:
-    measures = [root.measure() for root in roots]
+def _fits(measures: list[tuple[list[int], int]], room: Size) -> bool:
     width = sum(column + GAP for columns, _ in measures for column in columns) + 2 * CENTRE_GAP - 3 * GAP
     height = max(rows for _, rows in measures) * ROW + FOOT
     return width + 4 * MARGIN <= room.width and height + 2 * MARGIN <= room.height

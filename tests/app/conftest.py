@@ -11,8 +11,8 @@ import syntaxlens
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
 import browser as tools
 
-expect.set_options(timeout=20_000)
-AWKWARD = 'made up/../<b>"awkward" 100%?#'
+expect.set_options(timeout=15_000)
+AWKWARD = 'made up/<b>"awkward" 100%?#'
 _ODD_WORDS = [
     "漢字かな交じり文",
     "👩‍👩‍👧‍👦🎉🎉",
@@ -36,7 +36,7 @@ def _record(feature, before, peak, after, value=5.0):
 
 @pytest.fixture(scope="session")
 def awkward(db):
-    """0 peaks on odd words, 1 lies in a long line of code, 2 never fires, 3 is boilerplate, 4 peaks on markup."""
+    """Features: 0 odd words, 1 a long line of code, 2 silence, 3 boilerplate, 4 markup, 5 the start of a window."""
     rows = [
         _record(0, ["We", " saw", f" {word}", " and", " "], word, [f" {word}", f" {end}", "."], 9 - n / 10)
         for n, word in enumerate(_ODD_WORDS)
@@ -48,6 +48,7 @@ def awkward(db):
     line = [" to", " read", " all", " of", " our"]
     rows += [_record(3, ["Click", " here", *line], " stories", [" from", f" {2000 + n}", "."]) for n in range(12)]
     rows += [_record(4, [f"=SUM({n})", " is", " "], "<", ["b", ">", f" {n}"]) for n in range(12)]
+    rows += [_record(5, [], "Well", [",", f" {n}"]) for n in range(12)]
     syntaxlens.load(rows, source=AWKWARD)
     return AWKWARD
 

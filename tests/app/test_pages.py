@@ -1,0 +1,153 @@
+"""What the server answers for an address, without a browser."""
+
+import html
+import io
+
+import polars as pl
+import pytest
+
+import syntaxlens
+from syntaxlens.dash_app import routing
+from syntaxlens.dash_app.access import Access
+from syntaxlens.dash_app.address import Address, feature_path
+from syntaxlens.dash_app.app import create_app
+from syntaxlens.dash_app.atlas import Atlas
+from syntaxlens.dash_app.panels import feature_map
+from syntaxlens.dash_app.visit import Visit
+from syntaxlens.queries import browse
+
+FEATURE = "/feature/sample/wide/100"
+
+
+@pytest.fixture(scope="module")
+def app(db, sample):
+    return create_app(db, Access("127.0.0.1", 80, None, frozenset({"localhost"}))).server.test_client()
+
+
+def answer(app, url, shown=()):
+    return app.post("/_show", json={"url": url, "screen": [1280, 720], "shown": shown}).json
+
+
+def words(node):
+    if isinstance(node, dict):
+        inside = node.get("in") or node.get("tags") or node.get("children") or node.get("props")
+        return words(inside)
+    return "".join(map(words, node)) if isinstance(node, list) else node if isinstance(node, str) else ""
+
+
+def said(app, url):
+    return words(list(answer(app, url)["props"].values()))
+
+
+def atlas(db, **settings):
+    return Atlas(Visit(db, Address("/", settings), browse.source_nodes(db)))
+
+
+def test_the_answer_comes_first(app):
+    row = syntaxlens.features("sample/wide").filter(feature="sample/wide/100").row(0, named=True)
+    assert f"in {row['support']} of {row['strong']} strong contexts" in said(app, FEATURE)
+
+
+def test_contexts_without_a_pattern_are_one_click_away(app):
+    feature = "sample/wide/250"
+    matched = pl.concat([syntaxlens.subtrees(feature), syntaxlens.sequences(feature)])["contexts"].explode()
+    missed = len(syntaxlens.contexts(feature)) - matched.n_unique()
+    assert missed > 1
+    assert f"{missed} fit no pattern" in said(app, feature_path(feature))
+    assert f"{missed} contexts without a pattern" in said(app, feature_path(feature) + "?pick=unexplained")
+
+
+def test_a_real_feature_shows_what_its_input_had(app, real):
+    text = said(app, feature_path(f"{real}/1103"))
+    for part in "accomplishments, careers", "fires on 0.759% of tokens", "respectively+1.07", "21 weak contexts":
+        assert part in text
+    assert "are sentences cut by the window's edge" in text
+    assert f"https://www.neuronpedia.org/{real}/1103" in str(answer(app, feature_path(f"{real}/1103")))
+
+
+def test_thin_evidence_and_silence_are_said_plainly(app, awkward):
+    assert "only 1 strong context" in said(app, feature_path(f"{awkward}/1"))
+    assert "No contexts" in said(app, feature_path(f"{awkward}/2"))
+    assert "12 of 12 strong contexts are variants of one line" in said(app, feature_path(f"{awkward}/3"))
+    assert "12 of 12 strong contexts peak in the first two words" in said(app, feature_path(f"{awkward}/5"))
+    assert "Thin evidence" not in said(app, FEATURE)
+
+
+@pytest.mark.parametrize(
+    ("url", "message"),
+    [
+        ("/feature/sample/wide/99999999", "sample/wide has no feature 99999999"),
+        ("/feature/sample/wid/1", "Did you mean sample/wide"),
+        ("/feature/", "is not a feature"),
+        ("/?source=sample/wid", "Did you mean sample/wide"),
+        (f"{FEATURE}?beside=sample/wide/0x", "is not a feature"),
+        (f"{FEATURE}?q=(zzz[&first=1", "Nothing in view matches"),
+        ("/nowhere", "no page at this address"),
+    ],
+)
+def test_a_wrong_address_gets_a_plain_message(app, url, message):
+    assert message in said(app, url)
+
+
+@pytest.mark.parametrize("value", ["x", "-1", "0", "nan_1_2_3", "1_1_1_1_1_1", "9" * 5000, "L.99.rest", "²"])
+def test_settings_that_make_no_sense_are_ignored(app, value):
+    names = "view by align min pick open context word map colour zoom lasso sort"
+    assert "strong contexts" in said(app, FEATURE + "?" + "&".join(f"{name}={value}" for name in names.split()))
+
+
+def test_an_empty_database_tells_how_to_load(app, monkeypatch):
+    monkeypatch.setattr(routing.browse, "source_nodes", lambda db: {})
+    assert "syntaxlens load PATH" in said(app, "/")
+    assert answer(app, "/")["retry"]
+
+
+def test_a_load_in_progress_is_announced_until_it_ends(app, db, awkward):
+    url, mark = feature_path(f"{awkward}/3"), "MATCH (s:Source {name: $name}) SET s.complete = $complete"
+    db.write(mark, name=awkward, complete=False)
+    try:
+        during = answer(app, url)
+    finally:
+        db.write(mark, name=awkward, complete=True)
+    after = answer(app, url, during["shown"])
+    assert "is being loaded" in words(during["props"]["banner"])
+    assert (during["retry"], after["retry"], after["props"]["banner"]) == (True, False, {"children": None})
+    assert "map" in after["props"]
+
+
+def test_another_feature_leaves_the_map_and_the_table_alone(app):
+    changed = answer(app, "/feature/sample/wide/21", answer(app, FEATURE)["shown"])["props"]
+    assert "views" in changed
+    assert not {"page", "map", "table"} & set(changed)
+
+
+def test_search_finds_numbers_lemmas_spellings_and_explanations(db, sample, real):
+    def found(source, query):
+        return atlas(db, source=source, q=query).listed["index"].to_list()
+
+    assert found("sample/wide", "100")[0] == 100
+    assert 100 in found("sample/wide", "vital")
+    assert 9621 in found("sample/wide", "Happened")
+    assert found(real, "future CAREER") == [1103]
+
+
+def test_a_link_lights_a_list_of_features(app, db):
+    assert answer(app, "/?source=sample/wide&features=21")["url"] == "/feature/sample/wide/21?features=21"
+    traces = feature_map.figure(atlas(db, source="sample/wide", features="21_100"))["data"]
+    assert sorted(index for trace in traces if trace["name"] for index in trace["customdata"]) == [21, 100]
+
+
+def test_a_score_is_coloured_in_fifths(db, sample):
+    scored = atlas(db, source="sample/wide", colour="max_activation")
+    sizes = scored.points.drop_nulls("max_activation").filter(pl.col("contexts") > 0)["group"].value_counts()["count"]
+    assert sizes.to_list() == pytest.approx([139] * 5, abs=6)
+
+
+def test_text_stays_text_in_hover_labels_and_spreadsheets(app, db, awkward):
+    labels = [text for trace in feature_map.figure(atlas(db, source=awkward))["data"] for text in trace["text"]]
+    assert "<" not in "".join(labels)
+    assert "<" in html.unescape("".join(labels))
+    response = app.get("/contexts.csv", query_string={"feature": f"{awkward}/4"})
+    assert pl.read_csv(io.BytesIO(response.data))["text"].str.starts_with("'=SUM").any()
+    assert response.headers["Content-Disposition"] == "attachment; filename=made-up-b-awkward-100-4-contexts.csv"
+    assert b"[ADJ] <acomp be" in app.get("/patterns.csv?feature=sample/wide/100").data
+    assert app.get("/features.csv?source=nothing").status_code == 404
