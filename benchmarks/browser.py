@@ -128,6 +128,7 @@ def measure(source: str, count: int = 200) -> dict[str, Any]:
         loads = []
         for _ in range(4):
             page = browser.new_page(viewport=SCREENS[0])  # with an empty cache
+            page.wait_for_timeout(1000)  # for the browser to finish opening the window
             loads.append(round(open_app(page, url + feature_path(random.choice(features)))))
             page.close()
         figures |= {"first_page_cold_server_ms": loads[0], "first_page_ms": statistics.median(loads[1:])}

@@ -48,7 +48,7 @@ window.syntaxlens = window.syntaxlens || {};
   const keys = new WeakMap();
   let drawings = 0;
 
-  function Frame({ name, scene, description, elements, stylesheet, bounds: [left, top, right, bottom], height }) {
+  function Frame({ name, scene, description, elements, stylesheet, bounds: [left, top, right, bottom], focus, height }) {
     const frame = React.useRef();
     const [width, depth] = [right - left, bottom - top];
 
@@ -64,7 +64,8 @@ window.syntaxlens = window.syntaxlens || {};
         cy.pan({ x: spare - left - element.scrollLeft, y: -top - element.scrollTop });
         scrolled[name] = { scene, at: [element.scrollLeft, element.scrollTop] };
       };
-      element.scrollTo(...(scrolled[name]?.scene === scene ? scrolled[name].at : [-left - element.clientWidth / 2, 0]));
+      const centred = [-left - element.clientWidth / 2, focus - top - element.clientHeight / 2];
+      element.scrollTo(...(scrolled[name]?.scene === scene ? scrolled[name].at : centred));
       pan();
       element.onscroll = pan;
       element.onpointerenter = () => cy.resize(); // or clicks miss, once the content above has moved the canvas

@@ -4,6 +4,7 @@
   const plot = () => document.querySelector("#map .js-plotly-plot");
   const joined = (numbers) => numbers.map((number) => +number.toFixed(3)).join("_");
   const MOST_CORNERS = 40;
+  const firstMap = Promise.withResolvers();
   let marked = {};
 
   // The ring lies over the map, because moving a point of the plot would draw all its thousands again.
@@ -26,6 +27,13 @@
     );
   };
 
+  // The grid is slow to start, and should not hold up the first sight of the map.
+  lens.AfterMap = ({ children }) => {
+    const [isDue, setDue] = React.useState(false);
+    React.useEffect(() => void firstMap.promise.then(() => setDue(true)), []);
+    return isDue ? children : null;
+  };
+
   window.dashAgGridFunctions = {
     ...window.dashAgGridFunctions,
     keepOrder({ api }) {
@@ -45,6 +53,7 @@
       graph.removeListener("plotly_afterplot", placeRing);
       graph.on("plotly_afterplot", placeRing);
       placeRing();
+      setTimeout(firstMap.resolve, 100);
       const { xaxis, yaxis } = graph._fullLayout;
       if (change["xaxis.autorange"]) lens.go({ zoom: null });
       else if (Object.keys(change).some((key) => key.includes("axis.range"))) {

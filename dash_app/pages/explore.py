@@ -100,7 +100,9 @@ def _map(visit: Visit) -> Props:
 def _table(visit: Visit) -> Props:
     atlas = Atlas(visit)
     # A new key makes a new grid, which asks for its rows afresh.
-    grid = html.Div(feature_table.grid(atlas), key=f"{visit.address} {visit.sources[visit.source]}")
+    grid = html.Div(
+        component("AfterMap", children=feature_table.grid(atlas)), key=f"{visit.address} {visit.sources[visit.source]}"
+    )
     return {"summary": {"children": markup(*feature_table.summary(atlas))}, "table": {"children": grid}}
 
 

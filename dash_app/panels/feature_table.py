@@ -23,7 +23,7 @@ def grid(atlas: Atlas) -> Any:
         {"field": "cover", "headerName": "Cover", "width": 62},
     ]
     if (score := _score(atlas)) is not None:
-        columns.append({"field": score, "headerName": "Score", "headerTooltip": SCORES[score], "width": 62})
+        columns.append({"field": score, "headerName": "Score", "headerTooltip": SCORES[score], "width": 72})
     order = atlas.visit.address["sort"]
     for column in columns:
         if column["field"] == order.removeprefix("-"):

@@ -36,7 +36,7 @@ def shaded(context: Context, words: Iterable[Word], maximum: float) -> list[Any]
     """Running text. Silent words are joined into plain strings."""
     found: list[Any] = [""]
     for word in words:
-        shown = _written(word.text)
+        shown = word.text if word.text == "\u200d" else _written(word.text)  # it joins the parts of an emoji
         if word.i == context.peak:
             found += [_peak(context, maximum), ""]
         elif word.activation > 0:

@@ -19,6 +19,7 @@ from syntaxlens.queries.views import Word
 
 # What the controls set. A tab is drawn again when one of these changes.
 SETTINGS = ("view", "by", "align", "min", "weak", "inactive", "near")
+_STRETCH = 1.4  # how far a picture may outgrow its room before it scrolls
 _MERGED_BY = {"lemma": "Lemma", "word": "Word", "pos": "POS"}
 _LABELLED_BY = {"word": "Word", "lemma": "Lemma", "pos": "POS"}
 _ALIGNED_ON = {"peak": "At peak", "start": "At firing start"}
@@ -50,7 +51,7 @@ def _merged(steps: branches.Steps, description: str, subject: Subject, room: Siz
     fans = Fans(roots, subject.maximum, on_click, chosen, pick.ranks if pick else None)
     canvas = fans.draw(shade_right=at_peak and steps is branches.by_order)
     return [
-        canvas.picture(subject.own("picture"), _scene(subject), description, room.height),
+        canvas.picture(subject.own("picture"), _scene(subject), description, room.height * _STRETCH),
         markup(*sentences(subject, pick)),
     ]
 
@@ -68,7 +69,7 @@ def _joint(subject: Subject, room: Size) -> list[Any]:
             arcs.row(context, kept, partial(on_click, context.rank), None)
     scene = _scene(subject) + address[subject.own("pick")]
     return [
-        arcs.canvas.picture(subject.own("picture"), scene, "Each context's dependency tree", room.height * 1.4),
+        arcs.canvas.picture(subject.own("picture"), scene, "Each context's dependency tree", room.height * _STRETCH),
         markup(*sentences(subject, pick)),
     ]
 

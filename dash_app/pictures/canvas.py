@@ -15,6 +15,7 @@ class Canvas:
 
     nodes: list[dict[str, Any]] = field(default_factory=list)
     edges: list[dict[str, Any]] = field(default_factory=list)
+    focus: float = 0  # the y that is in sight at first
 
     def node(self, kind: str, name: str, x: float, y: float, w: float, h: float = BOX_HEIGHT, **data: Any) -> None:
         """`changes` in the data are applied to the address on a click, and `tip` shows on hover."""
@@ -50,6 +51,7 @@ class Canvas:
             elements=self.nodes + self.edges,
             stylesheet=_STYLESHEET,
             bounds=self.bounds(),
+            focus=self.focus,
             height=height,
         )
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import accumulate, count
+from statistics import fmean
 
 from syntaxlens.dash_app import colours, text
 from syntaxlens.dash_app.address import Changes
@@ -27,6 +28,7 @@ class Fans:
     def draw(self, *, shade_right: bool) -> Canvas:
         left, centre, right = self.roots
         height = max(root.measure()[1] for root in self.roots) * ROW
+        self.canvas.focus = height / 2
         (peak_width,), rows = centre.measure()
         for n, box in enumerate(centre.children()):
             self._box(box, -peak_width / 2, peak_width, (height - rows * ROW) / 2 + (n + 0.5) * ROW, 0)
@@ -49,7 +51,8 @@ class Fans:
 
         def place(box: Box) -> float:
             ys = [place(child) for child in box.children()]
-            y = (ys[0] + ys[-1]) / 2 if ys else next(lines)
+            weights = [len(child.branch.ranks) ** 2 for child in box.children()]  # keeps the main branch level
+            y = round(fmean(ys, weights)) if ys else next(lines)
             inner = starts[box.branch.depth - 1] + box.relation_width
             self._box(box, inner if side > 0 else -inner - box.width, box.width, y, side)
             for child in box.children():
