@@ -21,10 +21,10 @@ def link(address: Address, changes: Changes, /, *children: Any, **attributes: An
     return tag("a", *children, href=str(address.changed(changes)), changes=changes, **attributes)
 
 
-def markup(*tags: Any) -> dict[str, Any]:
+def markup(*tags: Any) -> Any:
     return component("Markup", tags=tags)
 
 
-def component(name: str, /, **props: Any) -> dict[str, Any]:
+def component(name: str, /, **props: Any) -> Any:
     """One of the components in assets/components.js."""
     return {"namespace": "syntaxlens", "type": name, "props": props}

@@ -24,6 +24,7 @@ class Hit(NamedTuple):
     came_from: int
 
 
+_Groups = dict[tuple[str, str], list[Hit]]  # by label and relation
 Steps = Callable[[Hit], Iterator[tuple[str, int]]]  # the relation to each further word, and its `i`
 
 
@@ -100,9 +101,10 @@ class Merged(NamedTuple):
 
 def merge(anchors: list[tuple[Context, int]], steps: Steps, label: Callable[[Word], str]) -> Merged:
     def group(parent: Branch, reached: list[tuple[str, Hit]]) -> list[Branch]:
-        groups = defaultdict(list)
+        groups: _Groups = defaultdict(list)
         for relation, hit in reached:
             groups[label(hit.context.words[hit.i]), relation].append(hit)
+        _pool_lone_words(groups)
         ordered = sorted(groups, key=lambda key: -len({hit.context.rank for hit in groups[key]}))
         return [Branch(f"{parent.name}.{n}", groups[key], grow, *key) for n, key in enumerate(ordered)]
 
@@ -119,3 +121,14 @@ def merge(anchors: list[tuple[Context, int]], steps: Steps, label: Callable[[Wor
 
     hits = [Hit(context, i, i) for context, i in anchors]
     return Merged(*(Branch(side, hits, grow) for side in "LCR"))
+
+
+def _pool_lone_words(groups: _Groups) -> None:
+    """In a tree, words seen once merge by part of speech, or an open slot would hide all that is shared beyond it."""
+    lone = defaultdict(list)
+    for (label, relation), (hit, *others) in groups.items():
+        if relation and not others:
+            lone[hit.context.words[hit.i].pos, relation].append((label, relation))
+    for pool, keys in lone.items():
+        if len(keys) > 1:
+            groups[pool] = [groups.pop(key)[0] for key in keys] + groups.get(pool, [])

@@ -41,7 +41,7 @@ class Canvas:
             ys += [at["y"] - box["h"] / 2, at["y"] + box["h"] / 2 + (SMALL if below else 0)]
         return min(xs) - MARGIN, min(ys) - MARGIN, max(xs) + MARGIN, max(ys) + MARGIN
 
-    def picture(self, name: str, scene: str, description: str, height: float) -> dict[str, Any]:
+    def picture(self, name: str, scene: str, description: str, height: float) -> Any:
         """The scroll position is kept for as long as `scene` stays the same."""
         return component(
             "Picture",

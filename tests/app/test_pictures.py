@@ -46,7 +46,7 @@ def test_trees_merge_from_the_peak_outward():
     left, _, right = merged(branches.by_dependency)
     assert outline(left) == {
         "advmod too 3": {"advmod far 1": {}},
-        "acomp of is 2": {"nsubj it 1": {}, "nsubj this 1": {}, "advmod now 1": {}},
+        "acomp of is 2": {"nsubj X 2": {}, "advmod now 1": {}},  # "it" and "this" are each seen once
     }
     assert outline(right) == {"advmod now 1": {}}
 
