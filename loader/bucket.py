@@ -25,7 +25,7 @@ def fetch(address: str) -> Path:
     name = address.removeprefix(SCHEME).strip("/")
     if not _NAME.fullmatch(name):
         raise InputError(f"{address} should name a model and a source, as in {SCHEME}gpt2-small/6-res-jb.")
-    folder = folders.private(folders.cache() / "neuronpedia" / name)
+    folder = folders.private(_mirrors() / name)
     whole = folder / ".whole"
     config = Config(signature_version=botocore.UNSIGNED, retries={"mode": "standard"}, connect_timeout=10)
     client = boto3.Session().client("s3", region_name="us-east-1", config=config)
@@ -37,6 +37,10 @@ def fetch(address: str) -> Path:
                 raise InputError(f"{address} could not be fetched: {error}\nRun the command again to resume.") from None
             notice(f"Neuronpedia cannot be reached, so the copy in {folder} is used.")
     return folder
+
+
+def _mirrors() -> Path:
+    return folders.cache() / "neuronpedia"
 
 
 def _mirror(client: Any, name: str, folder: Path, whole: Path) -> None:

@@ -12,7 +12,7 @@ from syntaxlens.common.errors import InputError
 from syntaxlens.common.terminal import progress
 from syntaxlens.loader import bucket
 from syntaxlens.loader.readers import recognise
-from syntaxlens.loader.records import Context, Firings, Note, Reading, Record
+from syntaxlens.loader.records import Context, Firings, Note, Origin, Reading, Record
 from syntaxlens.loader.staging import Staged
 
 # A path, `neuronpedia:MODEL/SOURCE`, or the plain table in memory.
@@ -44,6 +44,7 @@ class Intake:
     folder: Path
     source: str | None  # the user's name for the source, in place of the input's own
     features: FeatureRanges
+    keep_silent: bool = False  # also take in the windows in which nothing fires
     sources: dict[str, Staged] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     origins: list[str] = field(default_factory=list)
@@ -78,6 +79,9 @@ class Intake:
                 self.notes.append(record.text)
                 continue
             staged = self._staged(record.source)
+            if isinstance(record, Origin):
+                staged.neuronpedia = record.source
+                continue
             wanted = self.features.includes(record.feature)
             if isinstance(record, Firings):
                 staged.add_firings(record, wanted)
@@ -100,7 +104,7 @@ class Intake:
                 raise InputError(
                     f"{name[:_MAX_SOURCE_NAME]!r} cannot name a source. Give --source a name such as gpt2/layer-6."
                 )
-            self.sources[name] = Staged(name, self.folder / str(len(self.sources)))
+            self.sources[name] = Staged(name, self.folder / str(len(self.sources)), self.keep_silent)
         return self.sources[name]
 
 

@@ -78,6 +78,8 @@ def _carry_out(db: Database, plan: Plan, options: Options, origins: list[str]) -
         properties |= {
             "parser": checked.pipeline.name,
             "pipeline": checked.pipeline.request,
+            "language": checked.pipeline.language,
+            "relations": list(checked.pipeline.relations) or None,
             "coverage": min(coverages, key=["firings", "windows", "corpus"].index),
         }
     # Features that an unfinished load still owes. Another input must not pass the source off as complete.
@@ -113,7 +115,7 @@ def _carry_out(db: Database, plan: Plan, options: Options, origins: list[str]) -
 
 def _write(db: Database, plan: Plan, options: Options) -> writer.Payload:
     checked, summary = plan.checked, plan.summary
-    tokens = parses.Parses(db, checked.name, checked.windows, checked.pipeline, options.scheduler)
+    tokens = parses.Parses(db, parses.folder_of(checked.name), checked.windows, checked.pipeline, options.scheduler)
     selection = replace(checked.selection, candidates=plan.candidates)
     found = contexts.build(selection, checked.windows, tokens, options.top, checked.staged.folder)
     payload = writer.Payload(checked.name, plan.to_write, checked.windows, tokens, found)
@@ -126,8 +128,9 @@ def _write(db: Database, plan: Plan, options: Options) -> writer.Payload:
 
 def _write_facts(db: Database, plan: Plan) -> None:
     checked = plan.checked
-    for first in range(0, len(plan.described), 1000):
-        facts = [checked.staged.facts(feature, checked.spelling) for feature in plan.described[first : first + 1000]]
+    features = sorted({*plan.described, *(checked.staged.features if checked.staged.neuronpedia else [])})
+    for first in range(0, len(features), 1000):
+        facts = [checked.staged.facts(feature, checked.spelling) for feature in features[first : first + 1000]]
         db.write(CYPHER["write_facts"], source=checked.name, facts=facts)
     if checked.decoder and (plan.to_write or plan.directions):
         for batch in checked.decoder.directions():

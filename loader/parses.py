@@ -44,9 +44,9 @@ def stored(db: Database, windows: Windows, numbers: np.ndarray) -> np.ndarray:
 
 
 class Parses:
-    def __init__(self, db: Database, source: str, windows: Windows, pipeline: Pipeline, scheduler: str | None) -> None:
+    def __init__(self, db: Database, folder: Path, windows: Windows, pipeline: Pipeline, scheduler: str | None) -> None:
         self._db, self._windows, self._pipeline, self._scheduler = db, windows, pipeline, scheduler
-        self._folder = folders.private(folder_of(source))
+        self._folder = folders.private(folder)
         self._batches: list[_Batch] = []
         self._covered = np.zeros(len(windows.ids), bool)
         self.parsed = 0  # windows that this run had to parse

@@ -12,7 +12,6 @@ from syntaxlens.loader.spelling import Spelling
 # What a missing firing means: silence anywhere in the corpus, silence inside the feature's own windows, or nothing.
 Coverage = Literal["corpus", "windows", "firings"]
 MAX_WINDOW_TOKENS = 32_768
-MAX_WINDOW_CHARACTERS = 1_000_000
 MAX_FEATURE = 2**31 - 1
 
 
@@ -77,4 +76,11 @@ class Note:
     text: str
 
 
-Record = Context | Firings | Facts | Note
+@dataclass(slots=True)
+class Origin:
+    """The source is Neuronpedia's, under this name, so its features have pages there."""
+
+    source: str
+
+
+Record = Context | Firings | Facts | Note | Origin

@@ -31,7 +31,7 @@ def remove(db: Database, source: str) -> None:
         analysis.free_patterns(db)
         free_windows(db, source)
         shutil.rmtree(parses.folder_of(source), ignore_errors=True)
-        db.write("MATCH (source:Source {name: $source}) DETACH DELETE source", source=source)
+        db.write(CYPHER["delete_source"], source=source)
 
 
 def free_windows(db: Database, source: str) -> None:

@@ -14,6 +14,7 @@ from syntaxlens.loader.windows import Windows
 SPARES = 3  # for each top window, in case parsing shows that it repeats a sentence
 NO_CONTEXTS = "none"  # the fingerprint of a feature that has none
 _HISTOGRAM_BINS = 40
+_ENOUGH_TO_TELL = 10  # features
 _CANDIDATES = pl.Schema({"feature": pl.Int32, "window": pl.Int32, "place": pl.Int32, "weaker": pl.Boolean})
 
 
@@ -30,7 +31,7 @@ def select(staged: Staged, windows: Windows, top: int, weaker: int) -> Selection
     fingerprints = dict.fromkeys(sorted(staged.features), NO_CONTEXTS)
     id_prefixes = np.array([int(window_id[:15], 16) for window_id in windows.ids.tolist()], np.int64)
     for bucket in staged.buckets():
-        firings = bucket.with_columns(**windows.locate(bucket["spelled"].to_numpy(), bucket["position"].to_numpy()))
+        firings = located(bucket, windows)
         records = _strongest_records(firings, staged)
         if staged.coverage == {"corpus"}:
             statistics.append(_statistics(firings, staged.corpus_tokens))
@@ -50,11 +51,22 @@ def select(staged: Staged, windows: Windows, top: int, weaker: int) -> Selection
         firings.drop("weaker", "spare").write_parquet(files[-1], compression="lz4")
         candidates.append(chosen.select(_CANDIDATES.names()).cast(_CANDIDATES))
     coverage: Coverage = "firings" if "firings" in staged.coverage else "windows"
-    if statistics and _lists_every_firing(table := pl.concat(statistics)):
+    table = pl.concat(statistics) if statistics else pl.DataFrame()
+    if len(table) >= _ENOUGH_TO_TELL and not is_thinned(table["records"], len(windows.ids)):
         coverage = "corpus"
         for row in table.drop("records").iter_rows(named=True):
             staged.add_facts(Facts(staged.name, row.pop("feature"), row))
     return Selection(pl.concat(candidates), files, fingerprints, coverage)
+
+
+def located(bucket: pl.DataFrame, windows: Windows) -> pl.DataFrame:
+    return bucket.with_columns(**windows.locate(bucket["spelled"].to_numpy(), bucket["position"].to_numpy()))
+
+
+def is_thinned(counts: pl.Series, windows: int) -> bool:
+    """Whether a cache kept only each feature's top windows. Then many features stop at the same count of them."""
+    found = counts.to_numpy()
+    return len(found) >= _ENOUGH_TO_TELL and bool(3 < found.max() < windows and (found == found.max()).mean() > 0.2)
 
 
 def _strongest_records(firings: pl.DataFrame, staged: Staged) -> pl.DataFrame:
@@ -109,9 +121,3 @@ def _statistics(firings: pl.DataFrame, corpus_tokens: int) -> pl.DataFrame:
         "histogram_counts": numbers,
     }
     return pl.DataFrame(rows, schema, orient="row")  # type: ignore[arg-type]
-
-
-def _lists_every_firing(statistics: pl.DataFrame) -> bool:
-    """A cache that was thinned to each feature's top windows shows it: many features stop at the same count."""
-    counts = statistics["records"].to_numpy()
-    return len(counts) >= 10 and bool((counts == counts.max()).mean() <= 0.2)

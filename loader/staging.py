@@ -25,12 +25,13 @@ _FIRINGS = pl.Schema(
 
 
 class Staged:
-    def __init__(self, name: str, folder: Path) -> None:
+    def __init__(self, name: str, folder: Path, keep_silent: bool) -> None:
         folder.mkdir()
-        self.name, self.folder = name, folder
+        self.name, self.folder, self._keep_silent = name, folder, keep_silent
         self.features: set[int] = set()  # those whose contexts the input lists, even if it lists none
         self.left_out: Counter[str] = Counter()
         self.coverage: set[Coverage] = set()
+        self.neuronpedia: str | None = None  # the source's name there
         self.corpus_tokens = 0  # in the token matrices, if the input has any
         self.token_lists = Spool(folder / "tokens")  # (tokens, spelling or None)
         self.evidence = Evidence()
@@ -49,6 +50,8 @@ class Staged:
         (positions,) = (context.values > 0).nonzero()
         if not len(positions):
             self.left_out["all-zero rows"] += 1
+            if self._keep_silent:
+                self._intern(context.tokens, context.spelling)
             return
         spelled = self._intern(context.tokens, context.spelling)
         self._contexts.append((context.feature, self._records, spelled, positions, context.values[positions]))
@@ -68,7 +71,7 @@ class Staged:
         self.features.update(np.unique(firings.feature[wanted]).tolist())
         keep = wanted & (firings.activation > 0)
         rows = firings.row[keep]
-        for row in np.unique(rows[spelled[rows] < 0]).tolist():
+        for row in (np.flatnonzero(spelled < 0) if self._keep_silent else np.unique(rows[spelled[rows] < 0])).tolist():
             spelled[row] = self._intern(matrix.row(row), matrix.spelling)
         self._write(
             firings.feature[keep], first_record + rows, spelled[rows], firings.position[keep], firings.activation[keep]
@@ -90,9 +93,9 @@ class Staged:
 
     def facts(self, feature: int, spelling: Spelling) -> dict[str, Any]:
         """All that the input says of a feature, with its logits' tokens repaired."""
-        merged: dict[str, Any] = {}
+        merged: dict[str, Any] = {"neuronpedia": self.neuronpedia} if self.neuronpedia else {}
         explanations = []
-        for properties, own_spelling in map(self._facts.__getitem__, self._facts_of[feature]):
+        for properties, own_spelling in map(self._facts.__getitem__, self._facts_of.get(feature, [])):
             explanations += properties.pop("explanations", [])
             for name in properties.keys() & {"top_logits", "bottom_logits"}:
                 properties[name] = [repair_token(token, own_spelling or spelling) for token in properties[name]]

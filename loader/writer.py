@@ -89,12 +89,15 @@ def _write_windows(db: Database, payload: Payload) -> None:
 
     with progress(f"Writing {counted(len(new), 'window')}", len(new)) as advance, ThreadPoolExecutor(_WRITERS) as pool:
         for tokens in payload.parses.parts(new):
-            columns = tokens.with_columns(follows=FOLLOWS).group_by("window", maintain_order=True)
-            rows = columns.agg(*TOKEN_PROPERTIES, "head", "follows", tokens=pl.len()).join(
-                sentences(tokens).group_by("window").agg(sentences=pl.struct(pl.exclude("window"))), on="window"
-            )
-            for written in pool.map(send, _batches(rows, "tokens", _TOKENS_IN_A_TRANSACTION)):
+            for written in pool.map(send, _batches(window_rows(tokens), "tokens", _TOKENS_IN_A_TRANSACTION)):
                 advance(written)
+
+
+def window_rows(tokens: pl.DataFrame) -> pl.DataFrame:
+    """A row for each window, with its tokens' columns and its sentences as lists."""
+    said = sentences(tokens).group_by("window").agg(sentences=pl.struct(pl.exclude("window")))
+    columns = tokens.with_columns(follows=FOLLOWS).group_by("window", maintain_order=True)
+    return columns.agg(*TOKEN_PROPERTIES, "head", "follows", tokens=pl.len()).join(said, on="window")
 
 
 def _sentence_rows(peaks: pl.DataFrame, firings: pl.DataFrame, windows: Windows) -> pl.DataFrame:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+MAX_CHARACTERS = 1_000_000  # in one text: spaCy refuses more
 MAX_LEMMA = 1000  # characters: Neo4j cannot index a string of more than about 8 kB
 
 # One row for each token, ordered by window and `i`. `head` and `sentence` are the `i` of the token's head (its own,

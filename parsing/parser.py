@@ -8,26 +8,31 @@ import numpy as np
 import polars as pl
 
 from syntaxlens.common.errors import InputError
-from syntaxlens.parsing import pipelines
+from syntaxlens.parsing import lookup, pipelines
 from syntaxlens.parsing.columns import MAX_LEMMA, TOKENS, Text
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
+_BATCH = 32
 _STRINGS = {"text": "ORTH", "lemma": "LEMMA", "pos": "POS", "tag": "TAG", "dep": "DEP"}
 _ATTRIBUTES = ["IDX", "SENT_START", "HEAD", "SPACY", *_STRINGS.values()]
 
 
 def parse(pipeline: str, texts: Sequence[Text]) -> pl.DataFrame:
     """The tokens of the texts, as `columns.TOKENS`. `window` is a text's place in the list."""
-    nlp = _load(pipeline)
+    nlp, shortcut = _load(pipeline)
     segments = [(window, start, end) for window, text in enumerate(texts) for start, end in text.segments]
-    docs = nlp.pipe((texts[window].text[start:end] for window, start, end in segments), batch_size=32)
+    stretches = (texts[window].text[start:end] for window, start, end in segments)
+    docs = nlp.pipe(stretches, batch_size=_BATCH, disable=lookup.COMPONENTS if shortcut else [])
     arrays = [doc.to_array(_ATTRIBUTES) for doc in docs]
     if not sum(map(len, arrays)):
         return TOKENS.to_frame()
     window, start, _ = np.repeat(np.array(segments), list(map(len, arrays)), axis=0).T
     column = dict(zip(_ATTRIBUTES, np.concatenate(arrays).T, strict=True))
+    if shortcut:
+        found = shortcut.find(np.column_stack([column[name] for name in lookup.GIVEN]), column["IDX"] == 0)
+        column |= dict(zip(lookup.FOUND, found.T, strict=True))
     i = np.arange(len(window)) - np.searchsorted(window, window)
     opens_sentence = (column["SENT_START"] == 1) | (column["IDX"] == 0)
     frame = pl.DataFrame(
@@ -51,7 +56,7 @@ def _strings(nlp: "Language", hashes: np.ndarray) -> pl.Series:
 
 
 @cache
-def _load(pipeline: str) -> "Language":
+def _load(pipeline: str) -> tuple["Language", lookup.Lookup | None]:
     import spacy
     from thinc.api import NumpyOps, set_current_ops
 
@@ -62,4 +67,4 @@ def _load(pipeline: str) -> "Language":
         raise InputError(f"spaCy cannot load {pipeline}: {error}") from error
     if not any("token.dep" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names):
         raise InputError(f"The spaCy pipeline {pipeline} has no dependency parser. Choose one that has.")
-    return nlp
+    return nlp, lookup.Lookup.of(nlp)

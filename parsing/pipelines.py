@@ -1,4 +1,4 @@
-"""Finding a spaCy pipeline by name or folder, without importing spaCy."""
+"""Finding a spaCy pipeline by name or folder."""
 
 import asyncio
 import importlib.util
@@ -28,6 +28,7 @@ class Pipeline:
     folder: Path
     name: str  # such as en_core_web_sm-3.8.0; part of every window's id
     language: str
+    relations: tuple[str, ...]
 
 
 def find(request: str = DEFAULT) -> Pipeline:
@@ -46,7 +47,14 @@ def find(request: str = DEFAULT) -> Pipeline:
             "a pipeline's folder, or a package installed with `python -m spacy download NAME`."
         )
     meta = json.loads(config.with_name("meta.json").read_bytes())
-    return Pipeline(request, config.parent, f"{meta['lang']}_{meta['name']}-{meta['version']}", meta["lang"])
+    relations = tuple(meta.get("labels", {}).get("parser", []))
+    return Pipeline(request, config.parent, f"{meta['lang']}_{meta['name']}-{meta['version']}", meta["lang"], relations)
+
+
+def stop_words(language: str) -> frozenset[str]:
+    from spacy.util import get_lang_class
+
+    return frozenset(get_lang_class(language).Defaults.stop_words)
 
 
 def _download(name: str, scratch: Path) -> Path:

@@ -1,7 +1,6 @@
 """Everything that `load` works out for a source once its contexts are in the graph."""
 
 from collections import deque
-from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -10,9 +9,12 @@ import numpy as np
 import polars as pl
 
 from syntaxlens.common.terminal import progress
-from syntaxlens.queries import maps, mining, profiles, tables
+from syntaxlens.parsing import pipelines
+from syntaxlens.parsing.workers import local_workers
+from syntaxlens.queries import browse, mining, profiles, signatures, signing, tables
 from syntaxlens.queries.background import Background
 from syntaxlens.queries.corpus import Corpus
+from syntaxlens.queries.rules.learning import Learner
 from syntaxlens.store.database import Database, Row
 from syntaxlens.store.statements import Statements
 
@@ -25,15 +27,17 @@ def analyse(db: Database, source: str, corpus: Corpus | None = None) -> None:
     if corpus is None:
         with progress("Reading the source back"):
             corpus = Corpus(*tables.read_source(db, source))
-    if not corpus.peaks.is_empty():
-        _mine(db, source, corpus)
+    table = signatures.TABLE.to_frame()
+    if len(corpus):
+        mine(db, source, corpus)
+        _explain(db, source, corpus)
+        with progress("Mapping"):
+            table = signing.sign(corpus)
+            for properties in profiles.profiles(corpus, table, _directions(db, source)):
+                _store(db, source, properties)
+    signatures.store(db, source, table)
+    db.write(CYPHER["write_lexicon"], source=source, **_inflections(corpus).to_dict(as_series=False))
     free_patterns(db)
-    with progress("Mapping"):
-        if not corpus.peaks.is_empty():
-            _store(db, source, table := profiles.parts_of_speech(corpus))
-            for points in profiles.pos_maps(table):
-                _store(db, source, points)
-        _map_decoder(db, source)
 
 
 def free_patterns(db: Database) -> None:
@@ -41,20 +45,8 @@ def free_patterns(db: Database) -> None:
         session.run(CYPHER["free_patterns"]).consume()
 
 
-def evidence(corpus: Corpus) -> Iterator[tuple[int, mining.Evidence]]:
-    features, peaks, strong = (corpus.peaks[name].to_numpy(writable=True) for name in ("feature", "token", "strong"))
-    firing, tokens, activations = (
-        corpus.firings[name].to_numpy(writable=True) for name in ("feature", "token", "activation")
-    )
-    for feature in np.unique(features):
-        own, fired = (
-            slice(rows.searchsorted(feature), rows.searchsorted(feature, "right")) for rows in (features, firing)
-        )
-        yield int(feature), mining.Evidence(peaks[own], int(strong[own].sum()), tokens[fired], activations[fired])
-
-
-def _mine(db: Database, source: str, corpus: Corpus) -> None:
-    background, contexts = Background(corpus), dict(evidence(corpus))
+def mine(db: Database, source: str, corpus: Corpus) -> None:
+    background, contexts = Background(corpus), corpus.evidence()
     features = list(contexts)
     batches = [features[first : first + _MINED_AT_ONCE] for first in range(0, len(features), _MINED_AT_ONCE)]
 
@@ -99,13 +91,34 @@ def _pattern_row(feature: int, by_kind: dict[str, list[mining.Found]]) -> dict[s
     return {"index": feature, "headline": headline, "patterns": patterns}
 
 
-def _map_decoder(db: Database, source: str) -> None:
-    rows = db.rows(CYPHER["decoder_directions"], source=source)
-    if len({len(row["direction"]) for row in rows}) == 1:
-        directions = np.frombuffer(b"".join(row.pop("direction") for row in rows), "<f2").reshape(len(rows), -1)
-        _store(
-            db, source, profiles.placed(pl.Series([row["index"] for row in rows]), "decoder", maps.layout(directions))
+def _explain(db: Database, source: str, corpus: Corpus) -> None:
+    state, contexts = browse.source(db, source), corpus.evidence()
+    with progress("Learning rules", len(contexts)) as advance, ThreadPoolExecutor(local_workers()) as pool:
+        learner = Learner(
+            corpus, pipelines.stop_words(state["language"]), silence_is_known=state["coverage"] != "firings"
         )
+        features = list(contexts)
+        for first in range(0, len(features), 1000):
+            batch = features[first : first + 1000]
+            found = pool.map(
+                lambda feature: {"index": feature, **vars(learner.explain(feature, contexts[feature]))}, batch
+            )
+            db.write(CYPHER["set_features"], source=source, features=list(found))
+            advance(len(batch))
+
+
+def _directions(db: Database, source: str) -> dict[int, bytes]:
+    return {row["index"]: row["direction"] for row in db.rows(CYPHER["decoder_directions"], source=source)}
+
+
+def _inflections(corpus: Corpus) -> pl.DataFrame:
+    """The `forms` that are seldom their own lemma, and their usual `lemmas`."""
+    counts = corpus.words.with_columns(count=np.bincount(corpus.trees.word, minlength=len(corpus.words)))
+    counts = counts.filter(pl.col("lower").str.len_chars() <= 60).group_by("lower", "lemma").agg(pl.col("count").sum())
+    as_lemma = counts.group_by(lower="lemma").agg(as_lemma=pl.col("count").sum())
+    usual = counts.sort("lower", -pl.col("count"), "lemma").unique("lower", keep="first", maintain_order=True)
+    usual = usual.join(as_lemma, on="lower", how="left", maintain_order="left")
+    return usual.filter(4 * pl.col("as_lemma").fill_null(0) < pl.col("count")).select(forms="lower", lemmas="lemma")
 
 
 def _store(db: Database, source: str, properties: pl.DataFrame) -> None:

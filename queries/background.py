@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from syntaxlens.queries.corpus import STEPS, Corpus, Trees, neighbour
+from syntaxlens.queries.corpus import Corpus, set_bits
 from syntaxlens.queries.patterns import matcher
 from syntaxlens.queries.patterns.nodes import Field, Label, Node
 
@@ -66,29 +66,8 @@ class Background:
         return labels[order], samples[order]
 
     def _walked(self, path: str) -> np.ndarray:
-        """Three rows: the sample's number, the token that the path reaches from it, and the token before that."""
-        if not path:
-            return np.array([np.arange(self.size), self._tokens, self._tokens], np.int32)
         before, _, step = path.rpartition(" ")
-        relation = self._corpus.code("dep", step[1:]) if step[1:] else -2
-        return _step(self._corpus.trees, self._walk(before), STEPS.index(step[0]), relation)  # type: ignore[no-any-return]
-
-
-@njit(cache=True, nogil=True)
-def _step(trees: Trees, walked: np.ndarray, step: int, relation: int) -> np.ndarray:
-    reached = []
-    for column in range(walked.shape[1]):
-        here = walked[1, column]
-        for n in range(len(trees.word)):
-            token = neighbour(trees, here, step, n)
-            if token < 0:
-                break
-            if token != walked[2, column] and (relation == -2 or trees.dep[here if step == 1 else token] == relation):
-                reached.append((walked[0, column], np.int32(token), here))
-    result = np.empty((3, len(reached)), np.int32)
-    for column, (sample, token, here) in enumerate(reached):
-        result[0, column], result[1, column], result[2, column] = sample, token, here
-    return result
+        return self._corpus.step(self._walk(before), step) if path else self._corpus.start_walk(self._tokens)
 
 
 @njit(cache=True, nogil=True)
@@ -106,14 +85,9 @@ def _count(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
             for n in range(len(common)):
                 common[n] &= table[row, n]
             continue
-        total = np.uint64(0)
+        total = 0
         for n in range(len(common)):
-            # The classic count of set bits, which the compiler turns into one instruction.
-            x = common[n] - ((common[n] >> np.uint64(1)) & np.uint64(0x5555555555555555))
-            x = (x & np.uint64(0x3333333333333333)) + ((x >> np.uint64(2)) & np.uint64(0x3333333333333333))
-            total += (
-                ((x + (x >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)) * np.uint64(0x0101010101010101)
-            ) >> np.uint64(56)
+            total += set_bits(common[n])
         counts[done], common[:] = total, ~np.uint64(0)
         done += 1
     return counts

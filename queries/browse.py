@@ -3,6 +3,7 @@
 import polars as pl
 
 from syntaxlens.common.errors import NotFoundError, suggestion
+from syntaxlens.parsing import pipelines
 from syntaxlens.queries.patterns import Pattern
 from syntaxlens.store.database import Database, Row
 from syntaxlens.store.statements import Statements
@@ -87,3 +88,36 @@ def patterns(db: Database, name: str, kind: str) -> pl.DataFrame:
     return found.with_columns(
         cypher=pl.Series([Pattern.parse(text).cypher(owner) for text in found["pattern"]], dtype=_TEXT)
     )
+
+
+def rules(db: Database, name: str) -> pl.DataFrame:
+    """A row for the feature `name`, or for each feature of the source `name`."""
+    one = (
+        {}
+        if name in source_nodes(db)
+        else feature(db, name)
+        if name.rpartition("/")[2].isdecimal()
+        else source(db, name)
+    )
+    schema = {
+        **{"feature": _TEXT, "rules": pl.List(_TEXT), "kind": _TEXT, "syntax_score": _REAL, "estimated_f1": _REAL},
+        **{"prose": _REAL, "strong": _WHOLE, "max_activation": _REAL},
+        **{"word_rules": pl.List(_TEXT), "ngram_rules": pl.List(_TEXT)},
+    }
+    note = (
+        pl.when(pl.col("strong") == 0)
+        .then(pl.lit("no usable contexts"))
+        .when(pl.col("prose") < 0.5)
+        .then(pl.lit("mostly code, lists or another language"))
+        .when(pl.col("kind").is_null() & pl.col("prose").is_not_null())
+        .then(pl.lit("too few contexts to tell its kind"))
+    )
+    return db.frame(
+        CYPHER["feature_rules"], schema, source=one.get("source", name), index=one.get("index")
+    ).with_columns(note=note)
+
+
+def pipeline(db: Database, name: str | None) -> str:
+    """The spaCy pipeline that parsed a source; without a name, the one that parsed the first."""
+    known = source(db, name) if name else next(iter(source_nodes(db).values()), {})
+    return str(known.get("pipeline", pipelines.DEFAULT))

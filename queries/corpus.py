@@ -17,6 +17,10 @@ STEPS = "><+-"
 _WORD = ["text", "lemma", "pos"]
 _LONG_RUN = re.compile(r"(?s)(.)\1{4,}")
 
+# Compiles what allocates nothing. Not counting references to the corpus's arrays keeps threads from contending.
+inner = njit(cache=True, nogil=True, _nrt=False)
+inlined = njit(cache=True, nogil=True, _nrt=False, forceinline=True)  # passing the arrays would cost more than the work
+
 
 class Trees(NamedTuple):
     """What compiled code needs. Tokens are numbered through the corpus; a word is a distinct (text, lemma, pos)."""
@@ -32,7 +36,16 @@ class Trees(NamedTuple):
     text: np.ndarray  # the words' UTF-8
 
 
-@njit(cache=True, nogil=True)
+@inlined
+def set_bits(x: np.uint64) -> int:
+    """The classic count of set bits, which the compiler turns into one instruction."""
+    x = x - ((x >> np.uint64(1)) & np.uint64(0x5555555555555555))
+    x = (x & np.uint64(0x3333333333333333)) + ((x >> np.uint64(2)) & np.uint64(0x3333333333333333))
+    x = (x + (x >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return np.int64((x * np.uint64(0x0101010101010101)) >> np.uint64(56))  # type: ignore[return-value]
+
+
+@inlined
 def neighbour(trees: Trees, token: int, step: int, n: int) -> int:
     """The n-th token that one of the STEPS leads to, or -1 when there are no more."""
     if step == 0:
@@ -47,6 +60,19 @@ def neighbour(trees: Trees, token: int, step: int, n: int) -> int:
     return token - 1 if trees.follows[token] else -1
 
 
+class Evidence(NamedTuple):
+    """One feature's contexts, by rank, and its firings, by token."""
+
+    peaks: np.ndarray
+    strong: int  # the strong contexts come first
+    tokens: np.ndarray
+    activations: np.ndarray
+
+    def activation_at(self, tokens: np.ndarray) -> np.ndarray:
+        place = np.minimum(self.tokens.searchsorted(tokens), len(self.tokens) - 1)
+        return self.activations[place] * (self.tokens[place] == tokens)  # type: ignore[no-any-return]
+
+
 class Corpus:
     """Its order depends only on the windows' numbers, however the parts were cut."""
 
@@ -58,9 +84,10 @@ class Corpus:
         self.names = {name: self.words[name].unique().sort() for name in COLUMNS}
         self.names["dep"] = tokens["dep"].unique().cast(pl.String).sort()
         self._codes: dict[str, dict[str, int]] = {}
+        self._postings: dict[str, tuple[np.ndarray, np.ndarray]] = {}
         self.windows, first_token = np.unique(tokens["window"].to_numpy(), return_index=True)
         self.first_token = np.append(first_token, len(tokens))  # of each of `windows`, and the corpus's end
-        self.trees = self._trees(tokens)
+        self.trees, self.space = self._trees(tokens), tokens["space"].to_numpy()
         # Sorted by feature, with the number of the token in `token`.
         self.peaks = self.located(PEAKS.to_frame() if peaks is None else peaks).sort("feature", "rank")
         self.firings = (
@@ -88,10 +115,62 @@ class Corpus:
     def strings(self, column: str, tokens: np.ndarray) -> pl.Series:
         return self.names[column].gather(self.labels(column, tokens))
 
+    def tokens_with(self, field: str, value: str) -> np.ndarray:
+        """The tokens that have a label, as patterns name it."""
+        if field == "has":
+            return np.flatnonzero(self.words["text"].str.contains(value, literal=True).to_numpy()[self.trees.word])
+        if field not in self._postings:
+            labels = self.trees.labels[:, COLUMNS.index(field)][self.trees.word]
+            self._postings[field] = np.argsort(labels).astype(np.int32), np.append(0, np.bincount(labels).cumsum())
+        (tokens, first), code = self._postings[field], self.code(field, value)
+        return tokens[first[code] : first[code + 1]] if code >= 0 else tokens[:0]
+
+    def start_walk(self, tokens: np.ndarray) -> np.ndarray:
+        """A walk has three rows: the number of the token that it started from, the token reached, and the one before."""
+        return np.array([np.arange(len(tokens)), tokens, tokens], np.int32)
+
+    def step(self, walked: np.ndarray, step: str) -> np.ndarray:
+        """Walk on, in every way but back, by one of the STEPS. A dependency step may name a relation: `>nsubj`."""
+        relation = self.code("dep", step[1:]) if step[1:] else -2
+        return _step(self.trees, walked, STEPS.index(step[0]), relation)  # type: ignore[no-any-return]
+
     def located(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Rows that have `window` and `i`, with `token` added."""
         first = self.first_token[np.searchsorted(self.windows, rows["window"].to_numpy())]
         return rows.with_columns(token=(first + rows["i"].to_numpy()).astype(np.int32))
+
+    def evidence(self) -> dict[int, Evidence]:
+        """By feature, for those that have contexts."""
+        owners, peaks, strong = (self.peaks[name].to_numpy(writable=True) for name in ("feature", "token", "strong"))
+        firing, tokens, activations = (column.to_numpy(writable=True) for column in self.firings)
+        found = {}
+        for feature in np.unique(owners):
+            own, fired = (
+                slice(rows.searchsorted(feature), rows.searchsorted(feature, "right")) for rows in (owners, firing)
+            )
+            found[int(feature)] = Evidence(peaks[own], int(strong[own].sum()), tokens[fired], activations[fired])
+        return found
+
+    def tokens_of(self, windows: np.ndarray) -> np.ndarray:
+        """The tokens of windows, given by their places in `windows`."""
+        first, lengths = self.first_token[windows], self.first_token[windows + 1] - self.first_token[windows]
+        return np.repeat(first - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())  # type: ignore[no-any-return]
+
+    def excerpt(self, token: int, before: int = 12, after: int = 5) -> str:
+        """The text around a token, which stands in square brackets."""
+        first, end = self.window_bounds(np.array([token]))
+        tokens = np.arange(max(first[0], token - before), min(end[0], token + after + 1))
+        texts = (
+            f"[{text}]" if n == token else text for n, text in zip(tokens, self.strings("text", tokens), strict=True)
+        )
+        return "".join(
+            text + " " * space for text, space in zip(texts, self.space[tokens].tolist(), strict=True)
+        ).strip()
+
+    def window_bounds(self, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The first token of each one's window, and the first after it."""
+        window = self.first_token.searchsorted(tokens, "right") - 1
+        return self.first_token[window], self.first_token[window + 1]
 
     def _trees(self, tokens: pl.DataFrame) -> Trees:
         distance = tokens["to_head"].to_numpy()
@@ -110,6 +189,23 @@ class Corpus:
         )
 
 
+@njit(cache=True, nogil=True)
+def _step(trees: Trees, walked: np.ndarray, step: int, relation: int) -> np.ndarray:
+    reached = []
+    for column in range(walked.shape[1]):
+        here = walked[1, column]
+        for n in range(len(trees.word)):
+            token = neighbour(trees, here, step, n)
+            if token < 0:
+                break
+            if token != walked[2, column] and (relation == -2 or trees.dep[here if step == 1 else token] == relation):
+                reached.append((walked[0, column], np.int32(token), here))
+    result = np.empty((3, len(reached)), np.int32)
+    for column, (sample, token, here) in enumerate(reached):
+        result[0, column], result[1, column], result[2, column] = sample, token, here
+    return result
+
+
 def _encode(parts: Iterable[pl.DataFrame]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Replace strings by numbers part by part, so that the whole corpus is never in memory as strings."""
     frames, words = [], TOKENS.to_frame().select(_WORD).with_row_index("word")
@@ -120,6 +216,7 @@ def _encode(parts: Iterable[pl.DataFrame]) -> tuple[pl.DataFrame, pl.DataFrame]:
             part.join(words, on=_WORD, how="left", maintain_order="left").select(
                 "window",
                 "word",
+                "space",
                 pl.col("dep").cast(pl.Categorical),
                 to_head=pl.col("head") - pl.col("i"),
                 follows=FOLLOWS,

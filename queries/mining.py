@@ -6,34 +6,25 @@ turned into patterns, and counted again exactly: two atoms on one path may have 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import reduce
 from operator import and_
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from syntaxlens.queries.background import Atom, Background
-from syntaxlens.queries.corpus import Corpus
+from syntaxlens.queries.background import SAMPLE, Atom, Background
+from syntaxlens.queries.corpus import Corpus, Evidence
 from syntaxlens.queries.patterns import matcher, notation
-from syntaxlens.queries.patterns.nodes import Label, Link, Node, Slot, Step
+from syntaxlens.queries.patterns.nodes import Label, Node, from_paths
 
 Kind = Literal["subtree", "sequence"]
 KINDS: tuple[Kind, ...] = ("subtree", "sequence")
-MAX_PATTERNS = 6  # of each kind
+MAX_PATTERNS = 5  # of each kind
 _MAX_NODES = 5
+_FLOOR = 3 / SAMPLE
 _COST = 3.0  # nats that each named thing must earn
 _NOTABLE = 6.0  # nats
-
-
-@dataclass
-class Evidence:
-    """One feature's contexts, by rank, and its firings, by token."""
-
-    peaks: np.ndarray
-    strong: int  # the strong contexts come first
-    tokens: np.ndarray
-    activations: np.ndarray
+_NEARLY_ALL = 0.9
 
 
 class Found(NamedTuple):
@@ -49,7 +40,7 @@ class Found(NamedTuple):
 def surprise(hits: int, total: int, chance: float) -> float:
     """The log-likelihood ratio of the share seen against `chance`, or 0 if it is no greater."""
     share = hits / total
-    if share <= chance:
+    if share <= chance or chance >= 1:
         return 0.0
     return hits * math.log(share / chance) + (
         0 if hits == total else (total - hits) * math.log((1 - share) / (1 - chance))
@@ -62,9 +53,12 @@ class Ranking:
     def __init__(self, corpus: Corpus, background: Background, evidence: Evidence, atoms: list[list[Any]]) -> None:
         self._corpus, self._background, self._evidence = corpus, background, evidence
         self._atoms = [Atom(path, field, tuple(values)) for path, field, values, _ in atoms]
-        self._contexts = [sum([1 << rank for rank in atom[3]]) for atom in atoms]
+        self._contexts = [sum([1 << rank for rank in set(atom[3])]) for atom in atoms]
         self._table = background.table(self._atoms)
         self._is_word = [atom.field in ("lemma", "has") for atom in self._atoms]
+        self._precision = list(map(_precision, self._atoms))
+        on_peak = (n for n, atom in enumerate(self._atoms) if atom.field and not atom.path)
+        self._on_peak = sorted(on_peak, key=lambda n: -self._precision[n])
         self._is_notable = self._notable()
 
     def best(self, groups: list[list[int]]) -> list[Found]:
@@ -78,18 +72,19 @@ class Ranking:
         chosen: dict[str, Found] = {}
         covered, told = 0, [0] * len(self._atoms)
         for loss, atoms, contexts, chance, cost in sorted(scored):
-            if len(chosen) == MAX_PATTERNS or (loss >= 0 and (chosen or 2 * contexts.bit_count() <= total)):
+            size = contexts.bit_count()
+            if len(chosen) == MAX_PATTERNS or (loss >= 0 and (chosen or 2 * size <= total)):
                 continue
             new = (contexts & ~covered).bit_count()
             explains_more = (
-                new > 1
-                and surprise(new, total - covered.bit_count(), chance) > cost + _NOTABLE
-                and 2 * new >= contexts.bit_count()
+                new > 1 and 2 * new >= size and surprise(new, total - covered.bit_count(), chance) > cost + _NOTABLE
             )
-            says_more = 5 * contexts.bit_count() >= total and any(
-                self._is_notable[n] and 2 * (contexts & told[n]).bit_count() < contexts.bit_count() for n in atoms
+            says_more = 5 * size >= total and any(
+                self._is_notable[n] and self._atoms[n].field and 2 * (contexts & told[n]).bit_count() < size
+                for n in atoms
             )
             if not chosen or explains_more or says_more:
+                atoms, contexts = self._completed(atoms, contexts)
                 found = self._measure(self._tree(atoms), chance, cost)
                 if found and 4 * found.support >= 3 * contexts.bit_count():
                     chosen.setdefault(found.text, found)
@@ -98,8 +93,17 @@ class Ranking:
                         told[n] |= contexts
         return sorted(chosen.values(), key=lambda found: -found.surprise)
 
+    def _completed(self, atoms: tuple[int, ...], contexts: int) -> tuple[tuple[int, ...], int]:
+        """Name an open peak if nearly all contexts agree on it: `depend [on]` says more than `depend [_]`."""
+        if all(self._atoms[n].path for n in atoms):
+            for n in self._on_peak:
+                if (contexts & self._contexts[n]).bit_count() >= _NEARLY_ALL * contexts.bit_count():
+                    return (*atoms, n), contexts & self._contexts[n]
+        return atoms, contexts
+
     def _chance(self, count: int) -> float:
-        return (count + 0.5) / (self._background.size + 1)
+        # Below a few in the whole sample, counts differ by luck and must not decide the order.
+        return (count + 0.5) / (self._background.size + 1) + _FLOOR
 
     def _notable(self) -> list[bool]:
         """Whether each atom is commoner than beside any word of the peak's kind: `the` before a noun is not."""
@@ -127,7 +131,7 @@ class Ranking:
             path = self._atoms[n].path
             if self._is_word[n] or self._is_notable[n] or (not path and self._atoms[n].field):
                 other = by_path.setdefault(path, n)
-                if other != n and _precision(self._atoms[n]) > _precision(self._atoms[other]):
+                if other != n and self._precision[n] > self._precision[other]:
                     by_path[path] = n
         if len(by_path) > _MAX_NODES:
             nearest = sorted(by_path, key=lambda path: (bool(path), not self._is_word[by_path[path]], path.count(" ")))
@@ -143,28 +147,21 @@ class Ranking:
 
     def _implied(self, atoms: Sequence[int]) -> list[int]:
         """The atoms that a pattern of these has as good as stated: `too` tells that there is an adverb."""
-        stated = {self._atoms[n].path: _precision(self._atoms[n]) for n in atoms}
+        stated = {self._atoms[n].path: self._precision[n] for n in atoms}
         return [
             n
             for n, atom in enumerate(self._atoms)
-            if stated.get(atom.path, -1) >= _precision(atom)
+            if stated.get(atom.path, -1) >= self._precision[n]
             or (not atom.field and any(p.startswith(atom.path) for p in stated))
         ]
 
     def _tree(self, atoms: Sequence[int]) -> Node:
-        slots: dict[str, Slot] = {}
-        for path, field, values in map(self._atoms.__getitem__, atoms):
-            slots[path] = (tuple(Label(field, value) for value in sorted(values)),) if field else ()
-            while path:
-                slots.setdefault(path := path.rpartition(" ")[0], ())
-        links: dict[str, list[Link]] = {path: [] for path in slots}
-        # Children before the head, and the left of a sequence before its right, as people write them.
-        for path in sorted(slots, key=lambda path: (-path.count(" "), path.replace(">", "!").replace("-", "!")))[:-1]:
-            parent, _, step = path.rpartition(" ")
-            links[parent].append(
-                Link(cast(Step, step[0]), (step[1:],) if step[1:] else (), Node(slots[path], tuple(links[path])))
-            )
-        return Node(slots[""], tuple(links[""]))
+        return from_paths(
+            {
+                path: (tuple(Label(field, value) for value in sorted(values)),) if field else ()
+                for path, field, values in map(self._atoms.__getitem__, atoms)
+            }
+        )
 
     def _measure(self, root: Node, chance: float, cost: float) -> Found | None:
         evidence = self._evidence
@@ -174,8 +171,7 @@ class Ranking:
         if support < 2:
             return None
         bound = bound[contexts[:support]]
-        place = np.minimum(evidence.tokens.searchsorted(bound), len(evidence.tokens) - 1)
-        activations = ((evidence.activations[place] * (evidence.tokens[place] == bound)).sum(axis=0) / support).tolist()
+        activations = (evidence.activation_at(bound).sum(axis=0) / support).tolist()
         offsets = np.sort(bound - bound[:, :1], axis=0)[support // 2].tolist()
         return Found(
             text=notation.write([root]),

@@ -7,9 +7,25 @@ import polars as pl
 
 from syntaxlens.queries import maps
 from syntaxlens.queries.corpus import Corpus
+from syntaxlens.queries.signatures import ATOM, Signatures
+
+_ATOMS, _DIRECTIONS = 20_000, 48
 
 
-def parts_of_speech(corpus: Corpus) -> pl.DataFrame:
+def profiles(corpus: Corpus, signatures: pl.DataFrame, directions: dict[int, bytes]) -> Iterator[pl.DataFrame]:
+    """Tables of `index` and properties for those features."""
+    yield (table := _parts_of_speech(corpus))
+    mix, classes = _pos_mix(table), table["main_pos"].rank("dense").to_numpy().astype(int)
+    yield _placed(table["index"], "pos", maps.layout(mix))
+    yield _placed(table["index"], "supervised", maps.layout(mix, classes))
+    known = Signatures(signatures.filter(pl.col("feature") >= 0))
+    yield _placed(pl.Series(known.features), "structure", maps.layout(_condensed(known)))
+    if len(set(map(len, directions.values()))) == 1:
+        vectors = np.frombuffer(b"".join(directions.values()), "<f2").reshape(len(directions), -1)
+        yield _placed(pl.Series(list(directions)), "decoder", maps.layout(vectors))
+
+
+def _parts_of_speech(corpus: Corpus) -> pl.DataFrame:
     """index; main_pos and main_dep, of the strong peaks; pos_tags and pos_shares, of all activation, largest first."""
     firings = corpus.firings.select(
         index="feature", activation="activation", pos_tags=corpus.labels("pos", corpus.firings["token"].to_numpy())
@@ -39,15 +55,25 @@ def parts_of_speech(corpus: Corpus) -> pl.DataFrame:
     return table
 
 
-def pos_maps(table: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """index and map_pos, then index and map_supervised, from the table of `parts_of_speech`."""
+def _pos_mix(table: pl.DataFrame) -> np.ndarray:
     cells = table.with_row_index("row").explode("pos_tags", "pos_shares")
     tags = cells["pos_tags"].rank("dense").to_numpy() - 1
     mix = np.zeros((len(table), tags.max() + 1), np.float32)
     mix[cells["row"].to_numpy(), tags] = np.sqrt(cells["pos_shares"].to_numpy())  # so that distance is Hellinger's
-    yield placed(table["index"], "pos", maps.layout(mix))
-    yield placed(table["index"], "supervised", maps.layout(mix, table["main_pos"].rank("dense").to_numpy().astype(int)))
+    return mix
 
 
-def placed(indexes: pl.Series, name: str, points: np.ndarray) -> pl.DataFrame:
-    return pl.DataFrame({"index": indexes, f"map_{name}": points.round(4).astype(np.float64)})
+def _condensed(known: Signatures) -> np.ndarray:
+    """The signatures' main directions, which is where the atoms that many features share lie."""
+    from sklearn.preprocessing import normalize
+    from sklearn.utils.extmath import randomized_svd
+
+    commonest = known.table.group_by(*ATOM, "atom").len().sort("len", *ATOM).tail(_ATOMS)["atom"].to_numpy()
+    # Hashes differ between versions of Polars, so they must not decide the order of the columns.
+    matrix = known.matrix(np.sort(commonest))[:, commonest.argsort().argsort()]
+    vectors, scales, _ = randomized_svd(matrix, min(_DIRECTIONS, *matrix.shape), n_iter=3, random_state=0)
+    return np.asarray(normalize(vectors * scales)).round(4)
+
+
+def _placed(indexes: pl.Series, name: str, points: np.ndarray) -> pl.DataFrame:
+    return pl.DataFrame({"index": indexes, f"map_{name}": points.astype(np.float64).round(4)})

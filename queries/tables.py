@@ -26,11 +26,11 @@ def read_tokens(db: Database, ids: Sequence[str]) -> pl.DataFrame:
     return tokens.with_columns(start=pl.col("start") + (written.cum_sum() - written).over("window", "sentence"))
 
 
-def read_source(db: Database, source: str) -> tuple[Iterator[pl.DataFrame], pl.DataFrame, pl.DataFrame]:
-    """Tokens (in parts), `PEAKS` and `FIRINGS`. Windows are numbered in the order of their ids."""
-    ids = sorted(db.rows(CYPHER["source_windows"], source=source)[0]["ids"])
-    number = pl.col("window").cast(pl.Enum(ids)).to_physical().cast(pl.Int32)
-    features = [f"{source}/{index}" for index in feature_indexes(db, source)]
+def read_source(
+    db: Database, source: str, indexes: Sequence[int] | None = None
+) -> tuple[Iterator[pl.DataFrame], pl.DataFrame, pl.DataFrame]:
+    """Tokens (in parts), `PEAKS` and `FIRINGS`, of some features or all. Windows are numbered by the order of their ids."""
+    features = [f"{source}/{index}" for index in indexes or feature_indexes(db, source)]
 
     def edges(statement: str, schema: pl.Schema) -> pl.DataFrame:
         lists = {
@@ -41,10 +41,19 @@ def read_source(db: Database, source: str) -> tuple[Iterator[pl.DataFrame], pl.D
             found = db.frame(
                 CYPHER[statement], {"feature": pl.Int32, **lists}, ids=features[first : first + _FEATURES_AT_ONCE]
             )
-            return found.explode(list(lists)).with_columns(number)
+            return found.explode(list(lists))
 
         with ThreadPoolExecutor(2) as pool:
-            return pl.concat([schema.to_frame(), *pool.map(read, range(0, len(features), _FEATURES_AT_ONCE))])
+            return pl.concat(
+                [
+                    schema.to_frame().cast({"window": pl.String}),
+                    *pool.map(read, range(0, len(features), _FEATURES_AT_ONCE)),
+                ]
+            )
+
+    peaks = edges("feature_peaks", PEAKS)
+    ids = peaks["window"].unique().sort().to_list()
+    number = pl.col("window").cast(pl.Enum(ids)).to_physical().cast(pl.Int32)
 
     def tokens() -> Iterator[pl.DataFrame]:
         def read(first: int) -> pl.DataFrame:
@@ -56,8 +65,12 @@ def read_source(db: Database, source: str) -> tuple[Iterator[pl.DataFrame], pl.D
                     pool.map(read, range(part, min(part + 20 * _WINDOWS_AT_ONCE, len(ids)), _WINDOWS_AT_ONCE))
                 )
 
-    return tokens(), edges("feature_peaks", PEAKS), edges("feature_firings", FIRINGS)
+    return tokens(), peaks.with_columns(number), edges("feature_firings", FIRINGS).with_columns(number)
 
 
 def feature_indexes(db: Database, source: str) -> list[int]:
     return sorted(db.rows(CYPHER["source_features"], source=source)[0]["indexes"])
+
+
+def window_ids(db: Database, source: str) -> frozenset[str]:
+    return frozenset(db.rows(CYPHER["source_windows"], source=source)[0]["ids"])

@@ -11,7 +11,7 @@ from syntaxlens.store.database import FORMAT_VERSION, Database
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
-LABELS = ("Source", "Feature", "Token", "Sentence", "Window", "Pattern", "Decoder")
+LABELS = ("Source", "Feature", "Token", "Sentence", "Window", "Pattern", "Decoder", "Lexicon", "Signatures")
 
 
 def refuse_foreign_data(db: Database) -> None:

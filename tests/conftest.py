@@ -3,12 +3,17 @@
 import os
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 
 import syntaxlens
 from syntaxlens.store.database import connect
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
+settings.load_profile("seeded")
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -65,3 +70,19 @@ def cli(home):
         return result
 
     return run
+
+
+@pytest.fixture
+def new_home(tmp_path, monkeypatch):
+    """An empty home with a server of its own."""
+    monkeypatch.setenv("SYNTAXLENS_HOME", str(folder := tmp_path / "home"))
+    yield folder
+    monkeypatch.setenv("SYNTAXLENS_HOME", str(folder))
+    monkeypatch.delenv("NEO4J_URI", raising=False)
+    syntaxlens.db.stop()
+
+
+@pytest.fixture
+def name(request):
+    """A source name that only this test uses."""
+    return f"test/{request.node.originalname.removeprefix('test_')[:60]}-{uuid.uuid4().hex[:6]}"

@@ -7,9 +7,11 @@ import sys
 
 import click
 
-from syntaxlens.cli import asking, browsing, database, loading, serving
+from syntaxlens.cli import asking, browsing, comparing, database, explaining, loading, serving
 from syntaxlens.common.errors import SyntaxlensError
 from syntaxlens.common.terminal import notice
+
+_PARTS = serving, loading, browsing, asking, explaining, comparing
 
 
 class _InGivenOrder(click.Group):
@@ -19,7 +21,7 @@ class _InGivenOrder(click.Group):
 
 @click.group(
     cls=_InGivenOrder,
-    commands=[*serving.COMMANDS, *loading.COMMANDS, *browsing.COMMANDS, *asking.COMMANDS, database.db],
+    commands=[*(command for part in _PARTS for command in part.COMMANDS), database.db],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
 )
 @click.version_option(package_name="syntaxlens")

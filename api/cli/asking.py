@@ -7,29 +7,69 @@ import click
 
 import syntaxlens
 from syntaxlens.cli.output import listing
+from syntaxlens.common.terminal import notice
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
 
-def _parameter(text: str) -> tuple[str, Any]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise click.BadParameter(f"write NAME=VALUE, not {text}.", param_hint="--param")
-    try:
-        return name, json.loads(value)
-    except ValueError:
-        return name, value
+@click.command()
+@click.argument("pattern", required=False)
+@click.option("--like", metavar="SENTENCE", help='Build the pattern from an example: "It was *too [heavy] to lift".')
+@click.option("--source", metavar="NAME", help="[default: all]")
+@click.option("--any-firing", is_flag=True, help="Count every active token, not only strong peaks.")
+@click.option("--sentences", is_flag=True, help="List the matching sentences, not the features.")
+@click.option("--group-by", metavar="NODE", help="Count what fills a node: peak, the node as written, or its number.")
+@click.option("--show-cypher/--no-show-cypher", default=True, help="Print the query on standard error.")
+@listing()
+def find(pattern: str | None, like: str | None, source: str | None, **options: Any) -> "DataFrame":
+    """List the features that peak in a pattern.
+
+    \b
+      too [ADJ]              a sequence; the peak stands in brackets
+      [ADJ] >advmod too      a subtree: the adjective heads `too`
+      [do] <aux (VERB !>neg _)
+    """
+    if (pattern is None) == (like is None):
+        raise click.UsageError("Give either a PATTERN or --like.")
+    if like is not None:
+        pattern = str(syntaxlens.like(like, source))
+        notice(f"Pattern: {pattern}")
+    return syntaxlens.find(str(pattern), source, **options)
 
 
 @click.command()
-@click.argument("cypher")
+@click.argument("cypher", required=False)
+@click.option("--name", help="Run this one of `syntaxlens questions` instead.")
 @click.option("--param", "parameters", multiple=True, metavar="NAME=VALUE", help="VALUE is JSON, or else text.")
 @click.option("--timeout", type=click.FloatRange(0, 86400, min_open=True), default=30, metavar="SECONDS")
 @listing(rows=1000)
-def query(cypher: str, parameters: tuple[str, ...], timeout: float, limit: int) -> "DataFrame":
+def query(cypher: str | None, name: str | None, parameters: tuple[str, ...], timeout: float, limit: int) -> "DataFrame":
     """Run a read-only Cypher query."""
-    return syntaxlens.query(cypher, dict(map(_parameter, parameters)), limit=limit, timeout=timeout)
+    if (cypher is None) == (name is None):
+        raise click.UsageError("Give either CYPHER or --name.")
+    if wrong := [text for text in parameters if "=" not in text]:
+        raise click.UsageError(f"Write --param NAME=VALUE, not --param {wrong[0]}.")
+    given = dict(text.split("=", 1) for text in parameters)
+    if name:  # a question knows its parameters' types
+        return syntaxlens.ask(name, given, limit=limit, timeout=timeout)
+    return syntaxlens.query(
+        str(cypher), {key: _value(text) for key, text in given.items()}, limit=limit, timeout=timeout
+    )
 
 
-COMMANDS = [query]
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+@click.command()
+@listing("name", "parameters", "question")
+def questions() -> "DataFrame":
+    """List the ready-made queries, for `query --name`."""
+    return syntaxlens.questions()
+
+
+COMMANDS = [find, query, questions]

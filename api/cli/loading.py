@@ -1,11 +1,21 @@
 """Commands that add and remove sources."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
 
 import syntaxlens
 from syntaxlens.common.terminal import notice, printable
+
+
+def token_options(command: Callable[..., None]) -> Callable[..., None]:
+    """For each command that reads a cache of token ids."""
+    tokenizer = click.option(
+        "--tokenizer", metavar="MODEL|FILE", help="For token ids: a Hugging Face name or a tokenizer.json."
+    )
+    tokens = click.option("--tokens", metavar="FILE", help="The token matrix of a delphi cache that lacks one.")
+    return tokenizer(tokens(command))
 
 
 @click.command()
@@ -19,8 +29,7 @@ from syntaxlens.common.terminal import notice, printable
     "--weaker", type=click.IntRange(0, 10_000), default=20, metavar="N", help="More to keep from the rest of its range."
 )
 @click.option("--features", metavar="0-999", help="Load only these indexes and ranges.")
-@click.option("--tokenizer", metavar="MODEL|FILE", help="For token ids: a Hugging Face name or a tokenizer.json.")
-@click.option("--tokens", metavar="FILE", help="The token matrix of a delphi cache that lacks one.")
+@token_options
 @click.option(
     "--spelling",
     type=click.Choice(["bytes", "sentencepiece", "escaped", "plain"]),

@@ -2,29 +2,47 @@
 
 from syntaxlens.common.errors import DatabaseError, InputError, NotFoundError, QueryError, SyntaxlensError
 from syntaxlens.library import db
-from syntaxlens.library.asking import query
+from syntaxlens.library.asking import ask, find, like, query, questions
 from syntaxlens.library.browsing import contexts, features, sequences, sources, subtrees
+from syntaxlens.library.comparing import compare, occlusions, patterns, shared, similar, splits
+from syntaxlens.library.display import Feature, feature
+from syntaxlens.library.explaining import evaluate, explain, predict
 from syntaxlens.library.loading import load, load_sample, remove
 from syntaxlens.library.serving import demo, serve
 from syntaxlens.queries.patterns import Pattern
 
 __all__ = [
     "DatabaseError",
+    "Feature",
     "InputError",
     "NotFoundError",
     "Pattern",
     "QueryError",
     "SyntaxlensError",
+    "ask",
+    "compare",
     "contexts",
     "db",
     "demo",
+    "evaluate",
+    "explain",
+    "feature",
     "features",
+    "find",
+    "like",
     "load",
     "load_sample",
+    "occlusions",
+    "patterns",
+    "predict",
     "query",
+    "questions",
     "remove",
     "sequences",
     "serve",
+    "shared",
+    "similar",
     "sources",
+    "splits",
     "subtrees",
 ]

@@ -1,4 +1,4 @@
-"""Asking the graph: Cypher and pattern search."""
+"""Asking the graph: pattern search, Cypher, and the catalogue of questions."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,9 +6,37 @@ from typing import Any
 import polars as pl
 
 from syntaxlens.common.terminal import counted, notice
-from syntaxlens.queries import answers
+from syntaxlens.queries import answers, browse, examples, search
+from syntaxlens.queries.patterns import Pattern
+from syntaxlens.queries.questions import catalogue, question
 from syntaxlens.store import guard
 from syntaxlens.store.database import connect
+
+
+def find(
+    pattern: str | Pattern,
+    source: str | None = None,
+    *,
+    any_firing: bool = False,
+    sentences: bool = False,
+    group_by: str | int | None = None,
+    show_cypher: bool = False,
+) -> pl.DataFrame:
+    """The features, of one source or of all, that peak in a pattern such as `too [ADJ]`, by support.
+
+    With `any_firing`, every active token counts and not only the peaks of strong contexts. With `sentences`, the rows
+    are the matches. With `group_by` (`"peak"`, a node as written, or its number), they count what fills that node.
+    """
+    node = None if group_by is None else str(group_by)
+    result = search.find(connect(), pattern, source, any_firing=any_firing, sentences=sentences, group_by=node)
+    for note in [*result.notes, *[result.cypher] * show_cypher]:
+        notice(note)
+    return result.rows
+
+
+def like(sentence: str, source: str | None = None) -> Pattern:
+    """The pattern that joins the marked words of a sentence: `It was *too [heavy] to lift`."""
+    return examples.read(sentence, browse.pipeline(connect(), source)).pattern()
 
 
 def query(
@@ -22,3 +50,29 @@ def query(
         why = "--limit 0 gives all" if len(answer.rows) == limit > 0 else f"it passed {guard.MAX_BYTES >> 20} MB"
         notice(f"The result was cut off after {counted(len(answer.rows), 'row')}: {why}.")
     return answers.frame(answer)
+
+
+def questions() -> pl.DataFrame:
+    """The catalogue: what `ask` can be asked."""
+    return pl.DataFrame(
+        {
+            "name": q.name,
+            "question": q.title,
+            "parameters": q.signature,
+            "description": q.description,
+            "cypher": q.cypher,
+        }
+        for q in catalogue().values()
+    )
+
+
+def ask(
+    name: str, parameters: Mapping[str, Any] | None = None, *, limit: int = 0, timeout: float = guard.DEFAULT_SECONDS
+) -> pl.DataFrame:
+    """Run a question of the catalogue."""
+    asked = question(name)
+    values = asked.bind(parameters or {})
+    for kind, look_up in ("source", browse.source), ("feature", browse.feature):
+        if values.get(kind):
+            look_up(connect(), values[kind])  # a misspelt name should not look like "no rows"
+    return query(asked.cypher, values, limit=limit, timeout=timeout)

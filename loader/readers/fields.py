@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from syntaxlens.common.errors import InputError
-from syntaxlens.loader.records import MAX_FEATURE, MAX_WINDOW_CHARACTERS, MAX_WINDOW_TOKENS, Context
+from syntaxlens.loader.records import MAX_FEATURE, MAX_WINDOW_TOKENS, Context
 from syntaxlens.loader.spelling import Spelling
+from syntaxlens.parsing.columns import MAX_CHARACTERS
 
 Object = dict[str, Any]
 T = TypeVar("T")
@@ -62,8 +63,8 @@ def strings(value: Any, name: str) -> list[str]:
     except TypeError:
         wrong = next(item for item in value if not isinstance(item, str))
         raise FieldError(f"`{name}` holds {reprlib.repr(wrong)}. It should hold the tokens' text, not ids.") from None
-    if length > MAX_WINDOW_CHARACTERS:
-        raise FieldError(f"`{name}` has {length:,} characters, and the limit is {MAX_WINDOW_CHARACTERS:,}. Cut it.")
+    if length > MAX_CHARACTERS:
+        raise FieldError(f"`{name}` has {length:,} characters, and the limit is {MAX_CHARACTERS:,}. Cut it.")
     return value  # type: ignore[no-any-return]
 
 

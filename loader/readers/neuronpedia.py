@@ -4,11 +4,10 @@ An export's activation and explanation rows are plain table rows.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 from syntaxlens.loader.readers import fields, table
 from syntaxlens.loader.readers.fields import FieldError, Object
-from syntaxlens.loader.records import Facts, Reading, Record
+from syntaxlens.loader.records import Facts, Origin, Reading, Record
 
 _NUMBER_LISTS = {
     "pos_values": "top_logit_values",
@@ -38,7 +37,9 @@ def read_error(row: Object, reading: Reading) -> Iterator[Record]:
 
 def read_feature(row: Object, reading: Reading) -> Iterator[Record]:
     source, feature = table.identity(row, reading)
-    yield from _feature(source, feature, row, {"neuronpedia": source} if "modelId" in row else {})
+    if "modelId" in row:
+        yield Origin(source)
+    yield from _feature(source, feature, row)
 
 
 def read_dashboard(batch: Object, reading: Reading) -> Iterator[Record]:
@@ -46,11 +47,11 @@ def read_dashboard(batch: Object, reading: Reading) -> Iterator[Record]:
     if batch.get("sae_id_suffix"):
         source += f"__{batch['sae_id_suffix']}"
     for row in fields.objects(batch["features"], "features"):
-        yield from _feature(source, fields.feature_index(row.get("feature_index"), "feature_index"), row, {})
+        yield from _feature(source, fields.feature_index(row.get("feature_index"), "feature_index"), row)
 
 
-def _feature(source: str, feature: int, row: Object, properties: dict[str, Any]) -> Iterator[Record]:
-    properties |= {
+def _feature(source: str, feature: int, row: Object) -> Iterator[Record]:
+    properties: Object = {
         ours: fields.numbers(row[name], name).tolist() for name, ours in _NUMBER_LISTS.items() if row.get(name)
     }
     properties |= {ours: fields.strings(row[name], name) for name, ours in _TOKEN_LISTS.items() if row.get(name)}

@@ -1,15 +1,10 @@
 """Walk the user's paths, and hand each file to the reader that knows it."""
 
-import csv
-import json
 import re
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
-
-import polars as pl
 
 from syntaxlens.common.errors import InputError
 from syntaxlens.loader.readers import (
@@ -70,27 +65,14 @@ def files(path: Path) -> list[Path]:
 def read(file: Path, given: Path, reading: Reading) -> Iterator[Record]:
     """The records in one of `files(given)`."""
     try:
-        yield from _read(file, reading)
+        with text_files.naming(file):
+            yield from _read(file, reading)
     except _UnknownFormatError as error:
         if file == given:
             raise InputError(f"{file}: {error} {_FORMATS}") from None
         yield Note(f"{file} was passed over: {error}")
     except FieldError as error:
         raise InputError(f"{file}: {error}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{file}: this is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: “CSV UTF-8”).") from None
-    except (
-        OSError,
-        EOFError,
-        zlib.error,
-        csv.Error,
-        json.JSONDecodeError,
-        RecursionError,
-        pl.exceptions.PolarsError,
-    ) as error:
-        raise InputError(
-            f"{file}: it cannot be read ({error}). If it is damaged or cut short, fetch it again."
-        ) from None
 
 
 def read_rows(

@@ -16,7 +16,7 @@ import polars as pl
 from syntaxlens.common.errors import InputError
 from syntaxlens.loader.readers import fields, text_files
 from syntaxlens.loader.readers.fields import FieldError, Object
-from syntaxlens.loader.records import Facts, Reading, Record
+from syntaxlens.loader.records import Facts, Origin, Reading, Record
 
 _COLUMNS = ["feature", "index", "tokens", "values", "source", "modelId", "layer", "explanation", "description"]
 _BY_LOWER_CASE = {name.lower(): name for name in _COLUMNS}
@@ -47,6 +47,8 @@ def read_row(row: Object, reading: Reading) -> Iterator[Record]:
     explanations = fields.explanations(row.get("explanation"), row.get("description"))
     if explanations:
         yield Facts(source, feature, {"explanations": explanations})
+    if "maxValueTokenIndex" in row and "modelId" in row:  # a row of Neuronpedia's export
+        yield Origin(source)
     explains_only = row.keys() & {"explanation", "description"} and row.get("tokens") is row.get("values") is None
     if not explains_only:
         for name, parse in ("tokens", _token_cell), ("values", _value_cell):

@@ -1,13 +1,17 @@
 """Streaming lines and JSON values out of files, gzipped or not, each with its line number."""
 
+import csv
 import gzip
 import json
 import re
+import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
 import orjson
+import polars as pl
 
 from syntaxlens.common.errors import InputError
 
@@ -18,6 +22,27 @@ _BETWEEN_VALUES = re.compile(r"[\s,\[\]\x1a]*")
 def suffix(path: Path) -> str:
     """The kind of file: its suffix, less any .gz."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Turn a failure to read the file into a message that names it."""
+    try:
+        yield
+    except UnicodeError:
+        raise InputError(f"{path}: this is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: “CSV UTF-8”).") from None
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        csv.Error,
+        json.JSONDecodeError,
+        RecursionError,
+        pl.exceptions.PolarsError,
+    ) as error:
+        raise InputError(
+            f"{path}: it cannot be read ({error}). If it is damaged or cut short, fetch it again."
+        ) from None
 
 
 def open_text(path: Path) -> TextIO:

@@ -1,15 +1,17 @@
 // An atom is [path, field, values, contexts]: what is found at the end of a path, and in which contexts.
 CALL (slots, pieces, least) {
   CALL (slots, pieces, least) {
-    // That a link exists. Among neighbours it says nothing, and far from the peak too little.
+    // That a dependency of the peak exists.
     UNWIND slots AS slot
-    WITH slot WHERE size(split(slot.path, ' ')) <= 2 AND NOT slot.path IN [' +', ' -']
-    UNWIND slot.hits AS hit
-    RETURN slot.path AS path, null AS field, [] AS values, collect(DISTINCT hit[0]) AS contexts
+    WITH slot WHERE slot.path =~ ' [<>]\\S+'
+    RETURN slot.path AS path, null AS field, [] AS values, [hit IN slot.hits | hit[0]] AS contexts
     UNION ALL
+    // A part of speech. Away from the peak it must be common to be of interest.
     UNWIND slots AS slot
+    WITH slot, CASE WHEN slot.path =~ '( \\S+)?' THEN least ELSE 3 * least END AS enough WHERE size(slot.hits) >= enough
     UNWIND slot.hits AS hit
-    WITH slot.path AS path, hit[1].pos AS pos, collect(DISTINCT hit[0]) AS contexts WHERE pos <> ''
+    WITH slot.path AS path, enough, hit[1].pos AS pos, collect(hit[0]) AS contexts
+    WHERE size(contexts) >= enough AND pos <> ''
     RETURN path, 'pos' AS field, [pos] AS values, contexts
     UNION ALL
     UNWIND pieces AS piece
@@ -18,34 +20,37 @@ CALL (slots, pieces, least) {
     UNION ALL
     // Each lemma, and the commonest two or three together where it takes them all to fill the slot.
     UNWIND slots AS slot
-    UNWIND slot.hits AS hit
-    WITH slot.path AS path, 0.9 * size(slot.hits) AS full, hit[1].lemma AS lemma, collect(DISTINCT hit[0]) AS contexts
-    WHERE size(contexts) >= 2 AND size(lemma) <= 60
-    WITH path, full, lemma, contexts ORDER BY size(contexts) DESC, lemma
-    WITH path, full, collect(lemma) AS lemmas, collect(contexts) AS lists
-    WITH path, lemmas, lists, [n IN [1, 2, 3] WHERE reduce(sum = 0, list IN lists[..n] | sum + size(list)) >= full][0] AS few
+    CALL (slot) {
+      UNWIND slot.hits AS hit
+      WITH hit[1].lemma AS lemma, collect(hit[0]) AS contexts WHERE size(contexts) >= 2 AND size(lemma) <= 60
+      WITH lemma, contexts ORDER BY size(contexts) DESC, lemma
+      RETURN collect(lemma) AS lemmas, collect(contexts) AS lists
+    }
+    WITH slot.path AS path, lemmas, lists,
+         [n IN [1, 2, 3] WHERE reduce(sum = 0, list IN lists[..n] | sum + size(list)) >= 0.9 * size(slot.hits)][0] AS few
     UNWIND [n IN range(0, size(lemmas) - 1) WHERE size(lists[n]) >= least | [[lemmas[n]], lists[n]]]
          + CASE WHEN few > 1 AND 5 * size(lists[few - 1]) >= size(lists[0])
-                THEN [[lemmas[..few], reduce(both = [], list IN lists[..few] | both + [c IN list WHERE NOT c IN both])]]
+                THEN [[lemmas[..few], reduce(both = [], list IN lists[..few] | both + list)]]
                 ELSE [] END AS atom
     RETURN path, 'lemma' AS field, atom[0] AS values, atom[1] AS contexts
   }
   WITH path, field, values, contexts WHERE size(contexts) >= least
   // Boilerplate shares everything. Words, and what is common and near, go first.
   WITH path, field, values, contexts
-  ORDER BY size(contexts) * CASE WHEN field IN ['lemma', 'has'] THEN 3 WHEN path = '' THEN 3 ELSE 1 END DESC, size(path), path, field, values
-  LIMIT 28
+  ORDER BY size(contexts) * CASE WHEN field IN ['lemma', 'has'] OR path = '' THEN 3 ELSE 1 END DESC, size(path), path, field, values
+  LIMIT 20
   RETURN collect([path, field, values, contexts]) AS atoms
 }
 // Group the contexts by pairs of atoms, and close each group: add every atom that all its contexts share.
 CALL (atoms, least) {
   UNWIND range(0, size(atoms) - 1) AS atom
   UNWIND atoms[atom][3] AS context
-  WITH context, collect(atom) AS own
+  WITH context, collect(DISTINCT atom) AS own
+  WITH own, count(*) AS alike
   UNWIND range(0, size(own) - 1) AS n
   UNWIND own[n..] AS second
-  WITH own[n] * 100 + second AS pair, collect(own) AS members WHERE size(members) >= least
-  WITH DISTINCT reduce(shared = members[0], own IN members | CASE WHEN size(shared) <= 1 THEN shared ELSE [atom IN shared WHERE atom IN own] END) AS closed
-  RETURN collect(closed) AS groups
+  WITH own[n] * 100 + second AS pair, collect(own) AS members, sum(alike) AS support WHERE support >= least
+  RETURN collect(DISTINCT [atom IN members[0] WHERE all(own IN members WHERE atom IN own)]) AS groups
 }
+WITH feature, atoms, groups WHERE size(groups) > 0
 RETURN feature, atoms, groups

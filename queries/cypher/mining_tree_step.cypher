@@ -1,12 +1,23 @@
-// Lengthen each frequent path by one dependency. Punctuation counts only where it hangs on the peak itself.
+// Lengthen each frequent path by one dependency. Away from the peak, a side branch must be twice as frequent, and
+// punctuation does not count.
 CALL (frontier, least) {
   UNWIND frontier AS slot
-  UNWIND slot.hits AS hit
-  WITH slot.path AS path, hit[0] AS context, hit[1] AS here, hit[2] AS before
-  MATCH (here)-[edge:DEP]-(token) WHERE token <> before
-  WITH path, context, here, token, endNode(edge) AS child
-  WITH path, CASE child WHEN token THEN ' >' ELSE ' <' END + child.dep AS step, collect([context, token, here]) AS hits
-  WHERE size(hits) >= least AND (path = '' OR NOT step IN [' >punct', ' >dep'])
-  RETURN collect({path: path + step, hits: hits}) AS further
+  CALL (slot, least) {
+    UNWIND CASE WHEN slot.path = '' OR size(slot.hits) >= 2 * least THEN slot.hits END AS hit
+    WITH hit, hit[1] AS here
+    MATCH (here)-[:DEP]->(token) WHERE token <> hit[2]
+    WITH token.dep AS relation, collect([hit[0], token, here]) AS hits
+    WHERE slot.path = '' OR (size(hits) >= 2 * least AND NOT relation IN ['punct', 'dep'])
+    RETURN slot.path + ' >' + relation AS path, hits
+    UNION ALL
+    // A path that has come down cannot go up again.
+    UNWIND CASE WHEN NOT slot.path CONTAINS '>' THEN slot.hits END AS hit
+    WITH hit, hit[1] AS here
+    MATCH (here)<-[:DEP]-(token)
+    WITH here.dep AS relation, collect([hit[0], token, here]) AS hits
+    RETURN slot.path + ' <' + relation AS path, hits
+  }
+  WITH path, hits WHERE size(hits) >= least
+  RETURN collect({path: path, hits: hits}) AS further
 }
 WITH feature, pieces, least, slots + further AS slots, further AS frontier

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from syntaxlens.queries.corpus import COLUMNS, STEPS, Corpus, Trees, neighbour
+from syntaxlens.queries.corpus import COLUMNS, STEPS, Corpus, Trees, inner, neighbour
 from syntaxlens.queries.patterns import Pattern
 from syntaxlens.queries.patterns.nodes import Node, places
 
@@ -11,14 +11,34 @@ _DEP, _HAS, _MASK = -1, -2, -3  # tests of something other than a column of labe
 _NO_MASKS = np.zeros((0, 0), np.bool_)
 
 
-def matches(corpus: Corpus, pattern: Pattern, peaks: np.ndarray) -> np.ndarray:
-    """Those of the tokens `peaks` at which the pattern holds."""
+def matches(corpus: Corpus, pattern: Pattern, peaks: np.ndarray, *, looking_back: bool = False) -> np.ndarray:
+    """Those of the tokens `peaks` at which the pattern holds; with `looking_back`, on no token after the peak."""
     for part in pattern.parts:
-        peaks = peaks[bind(corpus, part, peaks)[:, 0] >= 0]
+        peaks = peaks[bind(corpus, part, peaks, looking_back)[:, 0] >= 0]
     return peaks
 
 
-def bind(corpus: Corpus, root: Node, peaks: np.ndarray) -> np.ndarray:
+def search(corpus: Corpus, pattern: Pattern, *, looking_back: bool = False) -> np.ndarray:
+    """All the tokens at which the pattern holds, ascending. It starts from the rarest word at a known offset."""
+    fewest = None
+    for part in pattern.parts:
+        offsets: list[int | None] = []
+        for node, parent, link in places(part):
+            before = offsets[parent] if link else 0
+            offsets.append(
+                offset := None
+                if before is None or (link and link.step in "<>")
+                else before + int(f"{link.step}1" if link else 0)
+            )
+            for group in node.slot if offset is not None else ():
+                tokens = [corpus.tokens_with(*label) for label in group]
+                if fewest is None or sum(map(len, tokens)) < sum(map(len, fewest[0])):
+                    fewest = tokens, offset or 0
+    peaks = np.unique(np.concatenate(fewest[0])) - fewest[1] if fewest else np.arange(len(corpus))
+    return matches(corpus, pattern, peaks[(peaks >= 0) & (peaks < len(corpus))], looking_back=looking_back)
+
+
+def bind(corpus: Corpus, root: Node, peaks: np.ndarray, looking_back: bool = False) -> np.ndarray:
     """For each peak, the tokens that the first match binds to `places(root)`, or -1s."""
     found = places(root)
     groups: list[list[list[tuple[int, int, int]]]] = [[] for _ in found]  # by place: all of, any of, test
@@ -52,12 +72,19 @@ def bind(corpus: Corpus, root: Node, peaks: np.ndarray) -> np.ndarray:
         np.frombuffer(needles, np.uint8),
         np.array(masks) if masks else _NO_MASKS,
         peaks.astype(np.int32, copy=False),
+        looking_back,
     )
 
 
 @njit(cache=True, nogil=True)
 def _bind(
-    trees: Trees, nodes: np.ndarray, tests: np.ndarray, needles: np.ndarray, masks: np.ndarray, peaks: np.ndarray
+    trees: Trees,
+    nodes: np.ndarray,
+    tests: np.ndarray,
+    needles: np.ndarray,
+    masks: np.ndarray,
+    peaks: np.ndarray,
+    looking_back: bool,
 ) -> np.ndarray:
     result = np.full((len(peaks), len(nodes)), -1, np.int32)
     bound, tried = np.zeros(len(nodes), np.int32), np.zeros(len(nodes) + 1, np.int32)
@@ -72,7 +99,7 @@ def _bind(
             if token < 0:
                 place -= 1
                 continue
-            fits, satisfied = True, False
+            fits, satisfied = not (looking_back and token > peaks[row]), False
             for earlier in range(place):
                 fits = fits and bound[earlier] != token
             for n in range(nodes[place, 2], nodes[place, 3]):
@@ -98,7 +125,7 @@ def _bind(
     return result
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _contains(trees: Trees, word: int, needle: np.ndarray) -> bool:
     for start in range(trees.first_byte[word], trees.first_byte[word + 1] - len(needle) + 1):
         same = 0

@@ -1,7 +1,7 @@
 """What a pattern is made of. Trees and sequences alike are nodes linked outward from the peak."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 Field = Literal["lemma", "pos", "text", "lower", "shape", "has"]
 Step = Literal[">", "<", "+", "-"]  # to a child, to the head, to the next token, to the one before
@@ -69,3 +69,19 @@ def chain(slots: list[Slot], peak: int) -> Node:
         return (Link(step, (), Node(outward[0], side(step, outward[1:]))),) if outward else ()
 
     return Node(slots[peak], side("-", slots[:peak][::-1]) + side("+", slots[peak + 1 :]))
+
+
+def from_paths(labelled: dict[str, Slot]) -> Node:
+    """The tree or sequence with these slots. A path is its steps, each after a space: " <acomp >nsubj" or " - -"."""
+    slots = dict(labelled)
+    for path in labelled:
+        while path:
+            slots.setdefault(path := path.rpartition(" ")[0], ())
+    links: dict[str, list[Link]] = {path: [] for path in slots}
+    # Children before the head, and the left of a sequence before its right, as people write them.
+    for path in sorted(slots, key=lambda path: (-path.count(" "), path.replace(">", "!").replace("-", "!")))[:-1]:
+        parent, _, step = path.rpartition(" ")
+        links[parent].append(
+            Link(cast(Step, step[0]), (step[1:],) if step[1:] else (), Node(slots[path], tuple(links[path])))
+        )
+    return Node(slots[""], tuple(links[""]))

@@ -1,0 +1,67 @@
+"""Structure across features and across sources."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from syntaxlens.common.terminal import counted, notice
+from syntaxlens.parsing import pipelines
+from syntaxlens.queries import browse, families, similarity
+from syntaxlens.store.database import connect
+
+if TYPE_CHECKING:
+    from syntaxlens.loader.intake import Input
+
+
+def patterns(source: str) -> pl.DataFrame:
+    """The subtrees and sequences that several of a source's features share, the surprising ones first."""
+    return families.shared_patterns(connect(), source)
+
+
+def shared(features: Iterable[str]) -> pl.DataFrame:
+    """The patterns that two or more of these features have."""
+    return families.in_common(connect(), [browse.feature(connect(), name)["id"] for name in features])
+
+
+def similar(feature: str, source: str | None = None, *, limit: int = 20) -> pl.DataFrame:
+    """The features nearest by structure, in the feature's own source or another. A `limit` of 0 gives all."""
+    return similarity.similar(connect(), feature, source, limit)
+
+
+def compare(first: str, second: str, *, top: int = 1) -> pl.DataFrame:
+    """For each feature of the first source, its best matches in the second, by structure alone."""
+    found = similarity.compare(connect(), first, second, top)
+    matched = found.matches.filter("above_chance")["feature"].n_unique()
+    notice(
+        f"A score above {found.chance:.2f} is better than chance. {matched:,} of {counted(found.matches['feature'].n_unique(), 'feature')} have such a match."
+    )
+    return found.matches
+
+
+def splits(source: str, wider: str | None = None) -> pl.DataFrame:
+    """The families of features that divide one pattern among them; or what each feature became in a `wider` SAE."""
+    return families.descendants(connect(), source, wider) if wider else families.splits(connect(), source)
+
+
+def occlusions(
+    source: str, firings: "Input | None" = None, *, tokenizer: str | None = None, tokens: str | Path | None = None
+) -> pl.DataFrame:
+    """Pairs in which one feature is known to be silent where its pattern holds and another fires.
+
+    `firings` is a cache that lists every firing. Without one, little is known to be silent.
+    """
+    from syntaxlens.loader import census
+    from syntaxlens.loader.records import Reading
+    from syntaxlens.queries import occlusion
+
+    db = connect()
+    if firings is None:
+        found = occlusion.in_graph(db, source)
+    else:
+        reading = Reading(tokenizer=tokenizer, tokens=Path(tokens) if tokens else None)
+        every = census.read(db, firings, pipelines.find(browse.pipeline(db, source)), reading)
+        found = occlusion.in_census(db, source, every.corpus, every.features)
+    notice(found.caveat)
+    return found.pairs

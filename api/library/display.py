@@ -1,0 +1,79 @@
+"""A feature as an object, which a notebook shows as its pattern and its shaded contexts."""
+
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import polars as pl
+
+from syntaxlens.common.terminal import printable
+from syntaxlens.queries import browse, tables
+from syntaxlens.store.database import connect
+
+_SHOWN, _REACH = 10, 25  # contexts, and tokens on each side of a peak
+
+
+@dataclass(frozen=True, repr=False)
+class Feature:
+    id: str
+    properties: dict[str, Any]  # of its node in the graph
+
+    def __repr__(self) -> str:
+        return f"<Feature {self.id}: {self._headline()}>"
+
+    def tokens(self) -> pl.DataFrame:
+        """The tokens of its contexts' sentences, with their `rank`, `activation` and `offset` from the peak."""
+        parts, peaks, firings = tables.read_source(connect(), self.properties["source"], [self.properties["index"]])
+        if peaks.is_empty():
+            return pl.DataFrame()
+        tokens = pl.concat(parts).join(peaks.select("window", "sentence", "rank", peak="i"), on=["window", "sentence"])
+        tokens = tokens.join(firings.select("window", "i", "activation"), on=["window", "i"], how="left").sort(
+            "rank", "i"
+        )
+        return tokens.select(
+            "rank",
+            "i",
+            "text",
+            "space",
+            "lemma",
+            "pos",
+            "tag",
+            "dep",
+            "head",
+            pl.col("activation").fill_null(0),
+            offset=pl.col("i") - pl.col("peak"),
+        )
+
+    def _repr_html_(self) -> str:
+        rows = []
+        if self.properties["contexts"]:
+            shown = self.tokens().filter(pl.col("rank") < _SHOWN, pl.col("offset").abs() <= _REACH)
+            for context in shown.partition_by("rank"):
+                words = "".join(map(self._shaded, context.iter_rows(named=True)))
+                rows.append(
+                    f'<tr><td>{context.select(pl.col("activation").max()).item():.1f}</td><td style="text-align:left">{words}</td></tr>'
+                )
+        explanation = escape(self.properties.get("explanation", ""))
+        # The class keeps notebooks from reading dollar signs as mathematics.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><small>{escape(self.id)}</small><br>'
+            f"<b>{escape(self._headline())}</b><br>{explanation}<table>{''.join(rows)}</table></div>"
+        )
+
+    def _headline(self) -> str:
+        known = self.properties
+        if "reading" not in known:
+            return "no shared pattern" if known["contexts"] else "no usable contexts"
+        return f"{known['reading']} in {known['support']} of {known['strong']} strong contexts"
+
+    def _shaded(self, token: dict[str, Any]) -> str:
+        text = escape(printable(token["text"][:80]))
+        if token["activation"]:
+            style = f"background:rgba(245,140,40,{token['activation'] / self.properties['max_activation']:.2f})"
+            text = f'<span style="{style}" title="{token["activation"]:.2f}">{text}</span>'
+        return text + " " * token["space"]
+
+
+def feature(name: str) -> Feature:
+    """The feature `SOURCE/INDEX`."""
+    return Feature(name, browse.feature(connect(), name))

@@ -1,0 +1,71 @@
+"""Rules: reading them, applying them to text, and scoring them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from syntaxlens.common.errors import InputError
+from syntaxlens.common.terminal import counted, notice
+from syntaxlens.parsing import pipelines
+from syntaxlens.queries import browse, tables
+from syntaxlens.store.database import connect
+
+if TYPE_CHECKING:
+    from syntaxlens.loader.intake import Input
+
+
+def explain(name: str) -> pl.DataFrame:
+    """The rules of a feature, or of each feature of a source, with its kind. `estimated_f1` is from top contexts alone."""
+    table = browse.rules(connect(), name)
+    return table.select("feature", "rules", "kind", "syntax_score", "estimated_f1", "note")
+
+
+def predict(source: str, texts: str | Path | Iterable[str]) -> pl.DataFrame:
+    """Where a source's rules say that its features fire: `line` from 0, and `start` and `end` in characters.
+
+    `texts` is one text, several, or the `Path` of a text file or of JSON Lines with `text`.
+    """
+    from syntaxlens.loader import plain_text
+    from syntaxlens.queries.rules import rulebook
+
+    lines = plain_text.read(texts) if isinstance(texts, Path) else [texts] if isinstance(texts, str) else list(texts)
+    return rulebook.predict(connect(), source, lines)
+
+
+def evaluate(
+    source: str,
+    cache: "Input",
+    *,
+    threshold: float = 0.5,
+    tokenizer: str | None = None,
+    tokens: str | Path | None = None,
+) -> pl.DataFrame:
+    """Score a source's rules on a cache that lists every firing on other text, beside word and n-gram rules.
+
+    A word counts as a firing where the activation is at least `threshold` times the feature's maximum in the source.
+    """
+    from syntaxlens.loader import census
+    from syntaxlens.loader.records import Reading
+    from syntaxlens.queries.rules import rulebook
+
+    if not 0 <= threshold <= 1:
+        raise InputError(f"The threshold is a share of the feature's maximum, from 0 to 1, not {threshold}.")
+    db = connect()
+    reading = Reading(tokenizer=tokenizer, tokens=Path(tokens) if tokens else None)
+    truth = census.read(db, cache, pipelines.find(browse.pipeline(db, source)), reading, tables.window_ids(db, source))
+    if not len(truth.corpus):
+        raise InputError(f"All the windows of this cache are among those of {source}. Give one of other text.")
+    if truth.skipped:
+        notice(f"Left out {counted(truth.skipped, 'window')} that the rules were learned from.")
+    scores = rulebook.evaluate(browse.rules(db, source), truth.corpus, truth.features, threshold)
+    means = scores.filter(pl.col("positives") >= rulebook.FEWEST_POSITIVES)
+    notice(f"These figures are for firings of at least {threshold:g} times each feature's maximum.")
+    if len(means):
+        f1, word, ngram = means.select("f1", "word_f1", "ngram_f1").mean().row(0)
+        notice(
+            f"Mean F1 of the {counted(len(means), 'feature')} with {rulebook.FEWEST_POSITIVES} or more: "
+            f"{f1:.3f} (word rules {word:.3f}, n-gram rules {ngram:.3f})."
+        )
+    return scores

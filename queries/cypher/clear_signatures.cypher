@@ -1,0 +1,2 @@
+MATCH (:Source {name: $source})-[:HAS_SIGNATURES]->(signatures:Signatures)
+DETACH DELETE signatures

@@ -1,0 +1,2 @@
+MATCH (feature:Feature) WHERE feature.id IN $ids
+// include shared_patterns

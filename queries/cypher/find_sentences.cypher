@@ -1,0 +1,4 @@
+WITH DISTINCT feature, firing, peak
+MATCH (peak)-[:IN_SENTENCE]->(sentence)
+RETURN feature.id AS feature, firing.activation AS activation, peak.text AS peak, sentence.text AS text
+ORDER BY activation DESC, feature, text

@@ -1,0 +1,3 @@
+MATCH (:Source {name: $source})-[:HAS_SIGNATURES]->(signatures)
+RETURN signatures.table AS table
+ORDER BY signatures.part

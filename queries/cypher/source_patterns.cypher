@@ -1,0 +1,2 @@
+MATCH (:Source {name: $source})-[:HAS_FEATURE]->(feature)
+// include shared_patterns

@@ -1,0 +1,38 @@
+"""Where a feature's rules go wrong, as far as its own windows can tell."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from syntaxlens.queries import browse, tables
+from syntaxlens.queries.corpus import Corpus
+from syntaxlens.queries.rules.rulebook import fires_at
+from syntaxlens.store.database import Database
+
+_EXAMPLES = 10
+
+
+@dataclass
+class Inspection:
+    hits: list[int]  # for each rule, the strong contexts whose peak it matches
+    missed: list[int]  # the ranks of the strong contexts that no rule matches
+    silent: list[str]  # excerpts where a rule matches and the feature is known to be silent
+    silent_count: int | None  # None: the source does not know where features are silent
+
+
+def inspect(db: Database, feature: str) -> Inspection:
+    known = browse.feature(db, feature)
+    if not known["contexts"]:
+        return Inspection([], [], [], None)
+    corpus = Corpus(*tables.read_source(db, known["source"], [known["index"]]))
+    evidence = corpus.evidence()[known["index"]]
+    peaks, matched = evidence.peaks[: evidence.strong], [fires_at(corpus, [rule]) for rule in known.get("rules", [])]
+    anywhere = np.concatenate([np.zeros(0, np.int32), *matched])
+    hits, missed = (
+        [int(np.isin(peaks, tokens).sum()) for tokens in matched],
+        np.flatnonzero(~np.isin(peaks, anywhere)).tolist(),
+    )
+    if browse.source(db, known["source"]).get("coverage") == "firings":
+        return Inspection(hits, missed, [], None)
+    silent = np.setdiff1d(anywhere, evidence.tokens)
+    return Inspection(hits, missed, [corpus.excerpt(token) for token in silent[:_EXAMPLES]], len(silent))

@@ -1,0 +1,127 @@
+"""From a construction to the features that fire in it."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from syntaxlens.common.errors import InputError, suggestion
+from syntaxlens.queries import browse
+from syntaxlens.queries.patterns import Pattern, compiler, notation
+from syntaxlens.queries.patterns.nodes import Label, Node, descendants, places
+from syntaxlens.store import guard
+from syntaxlens.store.database import Database
+from syntaxlens.store.statements import Statements
+
+CYPHER = Statements(__file__)
+_SECONDS = 600
+_TEXT, _WHOLE, _REAL = pl.String, pl.Int64, pl.Float64
+
+
+@dataclass
+class Result:
+    pattern: Pattern
+    cypher: str
+    rows: pl.DataFrame
+    notes: list[str] = field(default_factory=list)
+
+
+def find(
+    db: Database,
+    pattern: str | Pattern,
+    source: str | None = None,
+    *,
+    any_firing: bool = False,
+    sentences: bool = False,
+    group_by: str | None = None,
+    seconds: float = _SECONDS,
+) -> Result:
+    """The features that peak in a pattern; or the matching `sentences`; or what fills the node `group_by`."""
+    text = str(pattern)
+    parsed = Pattern.parse(text)
+    sources = [browse.source(db, source)] if source else list(browse.source_nodes(db).values())
+    _check_relations(parsed, text, {relation for known in sources for relation in known.get("relations", [])})
+    parsed, notes = _with_lemmas(db, parsed, [known["name"] for known in sources])
+    cypher = compiler.firings(parsed.parts, source, any_firing=any_firing) + "\n"
+    if sentences and group_by:
+        raise InputError("Ask for the sentences or for a grouping, not both.")
+    if group_by:
+        cypher += f"WITH DISTINCT feature, peak, {_variable(parsed, group_by)}.lemma AS lemma\n{CYPHER['find_fillers']}"
+        schema = {"lemma": _TEXT, "support": _WHOLE, "features": _WHOLE}
+    elif sentences:
+        cypher += CYPHER["find_sentences"]
+        schema = {"feature": _TEXT, "activation": _REAL, "peak": _TEXT, "text": _TEXT}
+    else:
+        cypher += CYPHER["find_features"]
+        schema = {"feature": _TEXT, "support": _WHOLE, "share": _REAL, "reading": _TEXT, "example": _TEXT}
+    answer = guard.run(db, cypher, seconds=seconds)
+    if answer.truncated:
+        notes.append(f"The result was cut off after {len(answer.rows):,} rows. Narrow the pattern.")
+    rows = pl.DataFrame(answer.rows, schema, orient="row")
+    if any_firing and "share" in schema:
+        rows = rows.drop("share")  # firings are not a share of contexts
+    return Result(parsed, cypher.strip(), rows, notes)
+
+
+def _check_relations(pattern: Pattern, text: str, known: set[str]) -> None:
+    for link in (link for part in pattern.parts for node in descendants(part) for link in node.links):
+        for relation in link.relations:
+            if known and relation not in known:
+                hint = suggestion(relation, known) or f" It has {', '.join(sorted(known))}."
+                position = next((n for mark in "<>| " if (n := text.find(mark + relation) + 1)), 0)
+                raise notation.PatternError(text, position, f"The parser has no relation `{relation}`.{hint}")
+
+
+def _with_lemmas(db: Database, pattern: Pattern, sources: list[str]) -> tuple[Pattern, list[str]]:
+    """Let an inflected word stand for its lemma too. A mined pattern already means what it says."""
+    words = {
+        label.value
+        for part in pattern.parts
+        for node in descendants(part)
+        for group in node.slot
+        for label in group
+        if label.field == "lemma"
+    }
+    lemmas = {
+        row["form"]: row["lemma"]
+        for row in db.rows(CYPHER["lemmas_of"], words=sorted(words), sources=sources, pattern=str(pattern))
+    }
+
+    def widened(node: Node) -> Node:
+        slot = tuple(
+            tuple(
+                dict.fromkeys(
+                    [
+                        *group,
+                        *(
+                            Label("lemma", lemmas[value])
+                            for field, value in group
+                            if field == "lemma" and value in lemmas
+                        ),
+                    ]
+                )
+            )
+            for group in node.slot
+        )
+        return Node(slot, tuple(link._replace(node=widened(link.node)) for link in node.links))
+
+    notes = [
+        f"“{form}” is a form of “{lemma}”, so all its forms match. For that one alone, write lower:{notation.quoted(form)}."
+        for form, lemma in lemmas.items()
+    ]
+    return Pattern(tuple(map(widened, pattern.parts))), notes
+
+
+def _variable(pattern: Pattern, node: str) -> str:
+    """The Cypher variable of a node, given as `peak`, as it is written, or by its number in the reading, from 1."""
+    variables = iter(compiler.names(pattern.parts))
+    reading = []
+    for part in pattern.parts:
+        own = [next(variables) for _ in places(part)]
+        reading += zip(notation.words(part), [own[n] for n in notation.word_order(part)], strict=True)
+    if node.isdecimal() and 1 <= int(node) <= len(reading):
+        return reading[int(node) - 1][1]
+    found = {"peak"} if node == "peak" else {name for word, name in reading if node in (word, word.strip("[]"))}
+    if len(found) != 1:
+        choices = ", ".join(f"{n} for {word}" for n, (word, _) in enumerate(reading, 1))
+        raise InputError(f"{node} does not single out a node. Group by peak, or by a number: {choices}.")
+    return found.pop()

@@ -1,0 +1,158 @@
+"""Working out the signatures of a source's features."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from syntaxlens.queries.corpus import COLUMNS, Corpus
+from syntaxlens.queries.signatures import FIRING, TABLE
+
+_FEATURES_AT_ONCE = 1024
+_DECOYS = 200
+P = {
+    "before": 0.8,
+    "keep": 250,
+    "power": 0.65,
+    "firing": 1.8,
+    "far": 0.8,
+    "near": 0.9,
+    "dep1": 0.8,
+    "dep2": 0.8,
+    "idf": 0.25,
+    "pos": 1.0,
+    "lower": 0.8,
+    "after": 1.0,
+    "smooth": 50,
+    "peak": 0.6,
+    "fpow": 1.0,
+}
+_OFFSETS = ["", " -", " - -", " - - -", " +", " + +", FIRING, f"{FIRING} -"]
+_STEPS = 1 << 10  # more than twice the relations of any parser
+_KEY = ["path", "column", "label"]
+
+
+def sign(corpus: Corpus, peaks: pl.DataFrame | None = None, firings: pl.DataFrame | None = None) -> pl.DataFrame:
+    """`signatures.TABLE`, from the corpus's own peaks and firings unless others are given."""
+    peaks, firings = corpus.peaks if peaks is None else peaks, corpus.firings if firings is None else firings
+    features = peaks["feature"].unique().sort()
+    parts = [pl.concat(_atoms(corpus, *_decoys(corpus, peaks, firings)))]
+    for chosen in features.to_frame().iter_slices(_FEATURES_AT_ONCE):
+        among = pl.col("feature").is_between(chosen["feature"][0], chosen["feature"][-1])
+        parts.append(pl.concat(_atoms(corpus, peaks.filter(among), firings.filter(among))))
+    return weigh(corpus, pl.concat(parts), len(features))
+
+
+def weigh(corpus: Corpus, atoms: pl.DataFrame, features: int) -> pl.DataFrame:
+    having = (pl.col("feature") >= 0).sum().over(_KEY)
+    rarity = (
+        (features + 2 * P["smooth"]) / (having + P["smooth"])
+    ).log()  # the 20 keep a source of three features from weighing nothing
+    path = pl.col("path")
+    nearness = (
+        pl.when(path == 0)
+        .then(P["peak"])
+        .when(path == 1)
+        .then(P["near"])
+        .when(path == 4)
+        .then(P["near"] * P["after"])
+        .when(path < 6)
+        .then(P["far"])
+        .when(path == 6)
+        .then(P["firing"])
+        .when(path == 7)
+        .then(P["before"])
+        .when(path < _STEPS)
+        .then(P["dep1"])
+        .otherwise(P["dep2"])
+    )
+    kind = pl.when(pl.col("column") == 1).then(P["pos"]).when(pl.col("column") > 1).then(P["lower"]).otherwise(1)
+    atoms = atoms.with_columns(
+        weight=(pl.col("mass") ** P["power"] * rarity ** P["idf"] * nearness * kind).cast(pl.Float32)
+    )
+    atoms = atoms.sort("feature", -pl.col("weight"), *_KEY)
+    atoms = atoms.filter((pl.int_range(pl.len()).over("feature") < P["keep"]) | (pl.col("share") >= 0.5))
+    atoms = atoms.with_columns(pl.col("weight") / (pl.col("weight").cast(pl.Float64) ** 2).sum().over("feature").sqrt())
+    paths = atoms["path"].unique()
+    names = [corpus.names[column] for column in COLUMNS]
+    first = np.cumsum([0, *map(len, names)])
+    return atoms.select(
+        "feature",
+        path=path.replace_strict(paths, [_written(corpus, code) for code in paths], return_dtype=pl.String),
+        field=pl.Series(COLUMNS).gather(atoms["column"]),
+        value=pl.concat(names).gather(first[atoms["column"].to_numpy()] + atoms["label"].to_numpy()),
+        share="share",
+        weight="weight",
+    ).cast(TABLE)
+
+
+def _atoms(corpus: Corpus, peaks: pl.DataFrame, firings: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """feature, _KEY, share, and mass: the atom's part of the feature's activation."""
+    peaks = peaks.with_columns(
+        mass=pl.col("activation") / pl.col("activation").sum().over("feature"),
+        share=pl.col("strong") / pl.col("strong").sum().over("feature"),
+    ).select("feature", "mass", "share", "token")
+
+    def counted(rows: pl.DataFrame, tokens: np.ndarray, path: np.ndarray, columns: int) -> Iterator[pl.DataFrame]:
+        for column in (0, 1, 3, 4)[:columns]:
+            labelled = rows.with_columns(
+                path=path.astype(np.int32), column=pl.lit(column, pl.Int8), label=corpus.labels(COLUMNS[column], tokens)
+            )
+            totals = labelled.group_by("feature", *_KEY).agg(
+                pl.col("mass", "share").sum().round(6).clip(0, 1).cast(pl.Float32), n=pl.len()
+            )
+            yield totals.filter(
+                (pl.col("n") > 1) | pl.col("path").is_in([0, 1, 2, 4, 6]) | (pl.col("share") > 0.1)
+            ).drop("n")
+
+    def along(walked: np.ndarray, path: np.ndarray, columns: int = 2) -> Iterator[pl.DataFrame]:
+        return counted(peaks[walked[0]], walked[1], path, columns)
+
+    start = corpus.start_walk(peaks["token"].to_numpy())
+    yield from along(start, np.zeros(len(peaks)), 4)
+    for paths in _OFFSETS[1:4], _OFFSETS[4:6]:
+        walked = start
+        for path in paths:
+            walked = corpus.step(walked, path[-1])
+            yield from along(walked, np.full(walked.shape[1], _OFFSETS.index(path)), 3 if path == " -" else 2)
+    for first in "><":
+        near = corpus.step(start, first)
+        codes = _step_codes(corpus, near, first)
+        yield from along(near, codes)
+        for second in "><":
+            far = corpus.step(np.array([np.arange(near.shape[1], dtype=np.int32), *near[1:]]), second)
+            yield from along(
+                np.array([near[0][far[0]], *far[1:]]), codes[far[0]] + _STEPS * _step_codes(corpus, far, second)
+            )
+    shares = firings.with_columns(activation=pl.col("activation") ** P["fpow"]).select(
+        "feature", mass=pl.col("activation") / pl.col("activation").sum().over("feature"), share=0.0
+    )
+    yield from counted(shares, firings["token"].to_numpy(), np.full(len(firings), _OFFSETS.index(FIRING)), 4)
+    before = corpus.step(corpus.start_walk(firings["token"].to_numpy()), "-")
+    yield from counted(shares[before[0]], before[1], np.full(before.shape[1], _OFFSETS.index(f"{FIRING} -")), 2)
+
+
+def _step_codes(corpus: Corpus, walked: np.ndarray, step: str) -> np.ndarray:
+    return len(_OFFSETS) + 2 * corpus.labels("dep", walked[1 if step == ">" else 2]).astype(np.int32) + (step == "<")
+
+
+def _written(corpus: Corpus, code: int) -> str:
+    if code < len(_OFFSETS):
+        return _OFFSETS[code]
+    steps = [divmod(step - len(_OFFSETS), 2) for step in (code % _STEPS, code // _STEPS) if step]
+    return "".join(f" {'><'[up]}{corpus.names['dep'][relation]}" for relation, up in steps)
+
+
+def _decoys(corpus: Corpus, peaks: pl.DataFrame, firings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Made-up features, as large as real ones, whose contexts are drawn from all features at random."""
+    random = np.random.default_rng(0)
+    sizes = random.choice(peaks["feature"].value_counts()["count"].sort().to_numpy(), _DECOYS)
+    drawn = peaks[random.integers(len(peaks), size=sizes.sum())].with_columns(
+        decoy=np.repeat(-1 - np.arange(_DECOYS, dtype=np.int32), sizes)
+    )
+    fired = firings.filter(pl.col("feature").is_in(drawn["feature"].implode()))
+    fired = fired.with_columns(first=corpus.window_bounds(fired["token"].to_numpy())[0])
+    owners = drawn.select("feature", "decoy", first=corpus.window_bounds(drawn["token"].to_numpy())[0])
+    return drawn.with_columns(feature="decoy", strong=True), fired.join(owners, on=["feature", "first"]).with_columns(
+        feature="decoy"
+    )

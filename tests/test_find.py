@@ -1,0 +1,152 @@
+"""Pattern search, search by example, and every question of the catalogue, on a source small enough to count by hand."""
+
+import pytest
+from helpers import row
+
+import syntaxlens
+from syntaxlens import InputError, NotFoundError
+from syntaxlens.queries import questions
+
+SOURCE = "test/by-hand"
+TOO = [
+    "The soup was too hot{9}.",
+    "It is too late{8} now.",
+    "The bag is too heavy{7}.",
+    "She was too young{6}.",
+    "We were too late{5}.",
+]
+FEATURES = {
+    0: TOO,
+    1: ["Prices vary depending{2} on the weather{9}.", "It depends on you, and we left early{3}."],
+    2: ["I usually{4} walk to work.", "She usually{4} drives."],
+    3: ["Yes, I do{5} like it.", "No, I do{5} not like it.", "Why do{5} you like it?"],
+    4: ["The answer is clear{3}.", "We saw clear{3} water."],
+    5: [
+        "The car was stolen{3} last night.",
+        "He did not come{3} home.",
+        "I met the man who left{3} early.",
+        "We bought salt and pepper{3}.",
+    ],
+    6: ["The{3} soup{3} was{3} too{3} hot{4}."],
+    7: ["Hello{2} there.", "Oh well{2}, fine."],
+}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def by_hand(db):
+    rows = [row(feature, text) for feature, texts in FEATURES.items() for text in texts]
+    rows += [{"feature": 8, "tokens": ["Ask", " Mc", name, "."], "values": [0, 2, 0, 0]} for name in ("Gee", "Coy")]
+    syntaxlens.load(rows, source=SOURCE)
+
+
+def short(frame, *columns):
+    return [
+        tuple(cell.removeprefix(f"{SOURCE}/") if isinstance(cell, str) else cell for cell in row)
+        for row in frame.select(columns).rows()
+    ]
+
+
+def test_features_by_support_with_share_and_example():
+    found = syntaxlens.find("too [ADJ]", SOURCE)
+    assert short(found, "feature", "support", "share", "example") == [
+        ("0", 5, 1.0, "The soup was too hot."),
+        ("6", 1, 1.0, "The soup was too hot."),
+    ]
+    assert short(syntaxlens.find("[do] <aux (VERB !>neg _)", SOURCE), "feature", "support", "share") == [
+        ("3", 2, 0.667)
+    ]
+    assert f"{SOURCE}/0" in syntaxlens.find("too [late|hot] AND [_] <acomp be")["feature"]
+
+
+def test_any_firing_sentences_and_fillers():
+    assert syntaxlens.find("[too]", SOURCE).is_empty()
+    assert short(syntaxlens.find("[too]", SOURCE, any_firing=True), "feature", "support") == [("6", 1)]
+    assert syntaxlens.find("too [late]", SOURCE, sentences=True)["text"].to_list() == [
+        "It is too late now.",
+        "We were too late.",
+    ]
+    for node in "peak", "ADJ", 2:
+        assert syntaxlens.find("too [ADJ]", SOURCE, group_by=node).rows()[:2] == [("hot", 2, 2), ("late", 2, 1)]
+    assert syntaxlens.find("_ too [ADJ]", SOURCE, group_by=1).rows() == [("be", 6, 2)]
+
+
+def test_an_inflected_word_finds_its_lemma(capsys):
+    assert short(syntaxlens.find("Depending on the [_]", SOURCE), "feature") == [("1",)]
+    assert "a form of “depend”" in capsys.readouterr().err
+    assert syntaxlens.find("was too [_]", SOURCE)["support"].to_list() == [5, 1]
+    assert syntaxlens.find('lower:"was" too [_]', SOURCE)["support"].to_list() == [2, 1]
+
+
+def test_mistakes():
+    with pytest.raises(InputError, match=r"(?s)Did you mean advmod.*\n {9}\^$"):
+        syntaxlens.find("[ADJ] >advmd too", SOURCE)
+    with pytest.raises(NotFoundError, match=f"Did you mean {SOURCE}"):
+        syntaxlens.find("[ADJ]", SOURCE[:-1])
+    with pytest.raises(InputError, match="1 for too"):
+        syntaxlens.find("too [ADJ]", SOURCE, group_by="NOUN")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "pattern"),
+    [
+        ("It was *too [heavy] to lift", "[ADJ] >advmod too"),
+        ("It was *too* [*heavy].", "[heavy] >advmod too"),
+        ("That *depends on the [weather].", "[NOUN] <pobj (_ <prep depend)"),
+    ],
+)
+def test_by_example(sentence, pattern):
+    assert str(syntaxlens.like(sentence, SOURCE)) == pattern
+
+
+@pytest.mark.parametrize("sentence", ["No peak *here.", "[Two] [peaks].", "It *rained. We [left].", ""])
+def test_an_example_that_makes_no_pattern(sentence):
+    with pytest.raises(InputError):
+        syntaxlens.like(sentence, SOURCE)
+
+
+ANSWERS = {
+    "depending_on": ({}, ["feature", "support"], [("1", 1)]),
+    "i_usually": ({}, ["feature", "support"], [("2", 1)]),
+    "emphatic_do": ({}, ["feature", "support"], [("3", 1)]),
+    "be_clear": ({}, ["feature", "support"], [("4", 1)]),
+    "too_adjective": ({}, ["feature", "support"], [("0", 5), ("6", 1)]),
+    "passives": ({}, ["feature", "support"], [("5", 1)]),
+    "negation": ({}, ["feature", "support"], [("5", 1)]),
+    "relative_clauses": ({}, ["feature", "support"], [("5", 1)]),
+    "coordination": ({}, ["feature", "support"], [("5", 1)]),
+    "questions": ({}, ["feature", "support"], [("3", 1)]),
+    "after_shared_word": ({}, ["feature", "word", "peak_words"], [("0", "too", 4)]),
+    "fire_together": ({"feature": f"{SOURCE}/0"}, ["feature", "tokens", "mean_activation"], [("6", 1, 4.0)]),
+    "fire_on_word": ({"lemma": "hot"}, ["feature", "strongest"], [("0", 9.0), ("6", 4.0)]),
+    "word_pieces": ({}, ["feature", "piece", "words"], [("8", "Mc", 2)]),
+    "spans": ({"least": "2"}, ["feature", "tokens"], [("6", 5.0)]),
+    "window_start": ({"within": 1}, ["feature", "support"], [("7", 1)]),
+    "peak_roles": ({"feature": f"{SOURCE}/4"}, ["relation", "support"], [("acomp", 1), ("amod", 1)]),
+    "context_tree": (
+        {"feature": f"{SOURCE}/0"},
+        ["head", "relation", "child"],
+        [
+            ("soup", "det", "The"),
+            ("was", "nsubj", "soup"),
+            ("hot", "advmod", "too"),
+            ("was", "acomp", "hot"),
+            ("was", "punct", "."),
+        ],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", questions.catalogue())
+def test_each_question_gives_its_answer(name):
+    parameters, columns, expected = ANSWERS[name]
+    source = {"source": SOURCE} if "source" in questions.question(name).parameters else {}
+    assert short(syntaxlens.ask(name, parameters | source), *columns) == expected
+
+
+def test_a_question_checks_its_parameters_and_its_own_header():
+    with pytest.raises(InputError, match="no parameter word"):
+        syntaxlens.ask("fire_on_word", {"word": "a"})
+    with pytest.raises(InputError, match="of type float"):
+        syntaxlens.ask("spans", {"least": "many"})
+    with pytest.raises(ValueError, match="declare and use: a, b"):
+        questions.read("x", '// Why?\n// param a: string = "x"\nRETURN $b')

@@ -1,0 +1,81 @@
+"""The first pattern is the one that a linguist would name."""
+
+import random
+
+import pytest
+from helpers import ADJECTIVES, NOUNS, filler, row
+
+import syntaxlens
+
+SOURCE = "test/constructions"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def constructions(db):
+    pick = random.Random(0).choice
+    openings = ["Prices vary", "We may leave", "It can take a day", "The answer changes", "Choose one"]
+    rows = []
+    for n, (noun, adjective) in enumerate(zip(NOUNS, ADJECTIVES, strict=True)):
+        rest = pick(
+            [
+                f"the{{3}} {noun}{{9}}",
+                f"your{{3}} {adjective}{{4}} {noun}{{9}}",
+                f"how{{4}} you{{5}} use{{9}} the {noun}",
+            ]
+        )
+        rows += [
+            row(0, f"{filler(n)} {pick(openings)} depending{{2}} on{{4}} {rest}."),
+            row(1, f"{filler(n)} The {noun} {pick(['is', 'was', 'seems', 'looked'])} too {adjective}{{5}}."),
+            row(
+                2,
+                f"{filler(n)} {pick(['Usually', 'Normally'])}{{5}} {pick(['a', 'my', 'this'])} {noun} gets {adjective}.",
+            ),
+            row(3, f'{filler(n)}\n"{{5}}{noun.title()}," said {pick(["Ann", "he", "one"])}.'),
+        ]
+    syntaxlens.load(rows, source=SOURCE)
+
+
+def test_a_feature_that_fires_harder_after_depending_on():
+    best = syntaxlens.subtrees(f"{SOURCE}/0").row(0, named=True)
+    assert best["pattern"].startswith("[NOUN] <pobj (on <prep ") and "depend" in best["pattern"]
+    on_word = dict(zip(best["reading"].split(), best["activations"], strict=True))
+    assert [word for word, activation in on_word.items() if activation] == ["depend", "on", "[NOUN]"]
+    assert (on_word["depend"], on_word["on"], on_word["[NOUN]"]) == (2, 4, 9)
+
+
+def test_an_open_slot_is_named_by_its_part_of_speech():
+    assert syntaxlens.subtrees(f"{SOURCE}/1")["pattern"][0].startswith("[ADJ] >advmod too")
+    assert syntaxlens.sequences(f"{SOURCE}/1")["reading"][0].startswith(
+        ("too [ADJ]", "NOUN _ too [ADJ]", "the NOUN _ too [ADJ]")
+    )
+
+
+def test_a_slot_that_two_words_fill_names_both():
+    assert "[normally|usually]" in syntaxlens.features(SOURCE)["pattern"][2]
+
+
+def test_a_sequence_crosses_a_line_break():
+    assert '"\\n" ["\\""]' in syntaxlens.sequences(f"{SOURCE}/3")["pattern"][0]
+
+
+def test_the_profile_of_a_feature():
+    profile = syntaxlens.feature(f"{SOURCE}/2").properties
+    assert (profile["main_pos"], profile["main_dep"], profile["pos_tags"], profile["pos_shares"]) == (
+        "ADV",
+        "advmod",
+        ["ADV"],
+        [1.0],
+    )
+
+
+def test_real_features(real):
+    piece, word = (syntaxlens.subtrees(f"{real}/{index}").row(0, named=True) for index in (15824, 9760))
+    assert piece["pattern"] == '[has:"McG"]'
+    assert (word["pattern"], word["support"], word["weak_support"]) == ("[nonsense]", 27, 0)
+
+
+def test_every_feature_of_the_sample_is_on_every_map(sample):
+    missing = """MATCH (f:Feature {source: 'sample/wide'}) WHERE f.contexts > 0
+        AND any(point IN [f.map_pos, f.map_supervised, f.map_structure, f.map_decoder] WHERE point IS NULL OR isNaN(point[0]))
+        RETURN count(f)"""
+    assert syntaxlens.query(missing).item() == 0

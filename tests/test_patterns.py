@@ -1,0 +1,162 @@
+"""The notation, and its two back ends against a brute-force matcher and against known answers."""
+
+import gzip
+import random
+
+import numpy as np
+import polars as pl
+import pytest
+from helpers import BruteForce, plant, random_part, random_tokens, strong
+from hypothesis import given
+from hypothesis import strategies as st
+
+import syntaxlens
+from syntaxlens import InputError, Pattern
+from syntaxlens.parsing.columns import TOKENS
+from syntaxlens.queries import analysis, tables
+from syntaxlens.queries.corpus import Corpus
+from syntaxlens.queries.patterns import compiler, matcher
+from syntaxlens.queries.patterns.nodes import Label, Node
+
+
+def random_patterns(count):
+    rng = random.Random(0)
+    return [Pattern(tuple(random_part(rng) for _ in range(rng.choice([1, 1, 1, 2])))) for _ in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("text", "reading"),
+    [
+        ("depend [on] _ NOUN", "depend [on] _ NOUN"),
+        ("[ADJ] >advmod too <acomp (be >nsubj PRON)", "PRON be too [ADJ]"),
+        ("[do] <aux (VERB !>neg _)", "[do] VERB"),
+        ('big|great&ADJ [","] text:"The" has:"McG" "\\n"', 'big|great&ADJ [","] text:"The" has:"McG" "\\n"'),
+        ("to [_] AND [VERB] <xcomp want", "to [_] AND want [VERB]"),
+    ],
+)
+def test_print_and_read_aloud(text, reading):
+    assert (str(Pattern.parse(text)), Pattern.parse(text).reading()) == (text, reading)
+
+
+def test_a_tree_can_be_written_from_any_node():
+    assert (
+        str(Pattern.parse("depend >prep (on >pobj [NOUN]) >nsubj it")) == "[NOUN] <pobj (on <prep (depend >nsubj it))"
+    )
+
+
+def test_random_patterns_survive_print_and_parse():
+    for pattern in random_patterns(2000):
+        assert Pattern.parse(str(pattern)) == pattern
+
+
+@given(st.text(st.characters(codec="utf-8")))
+def test_any_text_can_be_a_label(text):
+    pattern = Pattern((Node(((Label("text", text), Label("lemma", text.lower())),)),))
+    assert Pattern.parse(str(pattern)) == pattern
+
+
+@given(st.text('ab AND[]()<>!|&_":\\,'))
+def test_nonsense_gets_a_message(text):
+    try:
+        assert Pattern.parse(text).parts
+    except InputError as error:
+        assert str(error).endswith("^")
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "column"),
+    [
+        ("too [ADJE]", "Did you mean ADJ", 5),
+        ("too ADJ", "square brackets", 0),
+        ("[too] [ADJ]", "second", 6),
+        ("[ADJ] > too", "should stand here", 11),
+        ("[ADJ] ,", "in quotes", 6),
+        ('[txt:"a"]', "Did you mean text", 1),
+        ("be !>neg [not]", "cannot stand after", 0),
+        ("too [ADJ] >prep for", "AND", 10),
+    ],
+)
+def test_a_mistake_is_pointed_at(text, message, column):
+    with pytest.raises(InputError, match=message) as raised:
+        Pattern.parse(text)
+    assert str(raised.value).splitlines()[-1] == " " * (2 + column) + "^"
+
+
+@pytest.fixture(scope="module")
+def planted(db):
+    """Random trees, with features that peak at random, but mostly where a random pattern holds."""
+    rng = random.Random(1)
+    tokens = random_tokens(rng, 150)
+    brute, peaks = BruteForce(tokens), {}
+    for feature, pattern in enumerate(random_patterns(40)):
+        places = [*rng.sample(tokens.select("window", "i").rows(), 6), *brute.peaks(pattern)]
+        peaks[feature] = list(dict(rng.sample(places, min(len(places), 28))).items())
+    plant(db, "random", tokens, peaks)
+    yield tokens, brute, peaks
+    syntaxlens.remove("random")
+
+
+def test_arrays_match_what_brute_force_does(planted):
+    tokens, brute, _ = planted
+    corpus, places, matched = Corpus([tokens]), tokens.select("window", "i").rows(), 0
+    for pattern in random_patterns(300):
+        expected = brute.peaks(pattern)
+        assert [places[n] for n in matcher.search(corpus, pattern)] == expected, pattern
+        assert [places[n] for n in matcher.matches(corpus, pattern, np.arange(len(corpus)))] == expected, pattern
+        matched += bool(expected)
+    assert matched > 150
+
+
+def supports(brute, peaks, pattern):
+    counts = {
+        f"random/{f}": sum(brute.holds(pattern, *peak) for peak in own[: strong(own)]) for f, own in peaks.items()
+    }
+    return {feature: count for feature, count in counts.items() if count}
+
+
+def test_cypher_matches_what_brute_force_does(planted):
+    _, brute, peaks = planted
+    for pattern in random_patterns(100):
+        assert dict(syntaxlens.query(pattern.cypher("random")).rows()) == supports(brute, peaks, pattern), pattern
+
+
+def test_mined_supports_are_those_of_brute_force_and_of_their_own_cypher(db, planted):
+    _, brute, peaks = planted
+    analysis.mine(db, "random", Corpus(*tables.read_source(db, "random")))
+    checked = 0
+    for feature, own in peaks.items():
+        for found in pl.concat(
+            [syntaxlens.subtrees(f"random/{feature}"), syntaxlens.sequences(f"random/{feature}")]
+        ).to_dicts():
+            holds = [brute.holds(Pattern.parse(found["pattern"]), *peak) for peak in own]
+            assert (found["support"], found["weak_support"]) == (sum(holds[: strong(own)]), sum(holds[strong(own) :]))
+            assert found["contexts"] == np.flatnonzero(holds).tolist()
+            if (checked := checked + 1) % 3 == 0:
+                assert dict(syntaxlens.query(found["cypher"]).rows())[f"random/{feature}"] == found["support"]
+    assert checked > 40
+
+
+def test_known_answers_on_the_gold_trees_of_ud_english_ewt(db, shared_data):
+    rows = []
+    with gzip.open(shared_data / "real" / "ud-ewt" / "en_ewt-ud-dev.conllu.gz", "rt", encoding="utf-8") as file:
+        for window, block in enumerate(file.read().strip().split("\n\n")):
+            for n, text, lemma, pos, tag, _, head, dep, *_ in (
+                line.split("\t") for line in block.splitlines() if line.split("\t")[0].isdigit()
+            ):
+                rows.append(
+                    (window, int(n) - 1, 0, 0, (int(head) or int(n)) - 1, text, lemma.lower(), pos, tag, dep, True)
+                )
+    plant(db, "ewt", pl.DataFrame(rows, TOKENS, orient="row"), {})
+    answers = {
+        "[NOUN] >amod ADJ": 1108,
+        "[VERB] >nsubj _ >obj _": 665,
+        "[VERB] >aux:pass be": 159,
+        "[VERB] >obl (NOUN >case in)": 102,
+        "[NOUN] >amod ADJ >amod ADJ": 216,
+    }
+    count = "WITH * MATCH (peak)-[:IN_SENTENCE]->()-[:IN_WINDOW]->(w) WHERE w.id STARTS WITH 'ewt-' RETURN count(*)"
+    found = {
+        text: syntaxlens.query(f"{compiler.bindings(Pattern.parse(text).parts)}\n{count}").item() for text in answers
+    }
+    syntaxlens.remove("ewt")
+    assert found == answers

@@ -1,0 +1,136 @@
+"""Rules find planted structure, invent none, and say how well they do."""
+
+import random
+
+import polars as pl
+import pytest
+from helpers import ADJECTIVES, NOUNS, filler, row, write_delphi, write_lines
+
+import syntaxlens
+from syntaxlens import InputError, Pattern
+from syntaxlens.library.loading import SAMPLE
+from syntaxlens.queries import inspection
+from syntaxlens.queries.patterns.nodes import descendants
+
+SOURCE = "test/rules"
+VERBS = "taken broken stolen written painted opened moved cleaned built found lost chosen hidden burned washed fixed".split()  # noqa: SIM905
+
+
+def planted(seed, count=30):
+    """Each feature's windows also hold its near misses."""
+    pick, rows = random.Random(seed).choice, []
+    for n in range(count):
+        noun, value = NOUNS[(n + seed) % len(NOUNS)], f"{{{9 - n / count:.2f}}}"
+        texts = [
+            f"We saw {pick(['a', 'the', 'my', 'one'])} zebra{value} by the {noun}.",
+            f"The {noun} is in New York{value}, not in York or in old York.",
+            f"The {noun} is too {ADJECTIVES[n % len(ADJECTIVES)]}{value}, but the {pick(NOUNS)} is {pick(ADJECTIVES)}.",
+            f"The {noun} {pick(['was', 'is', 'has been'])} {pick(['', 'quickly ', 'not '])}{VERBS[n % 16]}{value}, and we have {pick(VERBS)} it.",
+        ]
+        rows += [row(feature, f"{filler(seed * 1000 + n * 4 + feature)} {text}") for feature, text in enumerate(texts)]
+    return rows
+
+
+@pytest.fixture(scope="module", autouse=True)
+def rules(db):
+    code = [
+        row(4, f"if (x_{n} == y[{n}]) {{ return {noun}{{5}}(z_{n}); }} else {{ k = {n}; }}")
+        for n, noun in enumerate(NOUNS)
+    ]
+    german = [
+        row(5, f"Gestern haben wir leider keine {noun}{{5}} gesehen, weil es {n} Stunden geregnet hat.")
+        for n, noun in enumerate(NOUNS)
+    ]
+    syntaxlens.load(
+        [*planted(0), *code, *german, *(row(6, f"Only {n} rare{{1}} cases.") for n in range(3))], source=SOURCE
+    )
+
+
+def test_kinds_and_rules():
+    found = syntaxlens.explain(SOURCE)
+    assert found["kind"].to_list()[:4] == ["word", "phrase", "syntactic", "syntactic"]
+    assert found["rules"].to_list()[:2] == [["[zebra]"], ["new [_]"]]
+    assert found["rules"][2].to_list() in (["too [_]"], ["too [ADJ]"])
+    assert ">auxpass" in found["rules"][3][0]
+    assert syntaxlens.features(SOURCE, sort="syntax_score")["kind"].to_list()[:2] == ["syntactic"] * 2
+
+
+def test_code_other_languages_and_thin_evidence_say_so():
+    code, german, thin = syntaxlens.explain(SOURCE).to_dicts()[4:]
+    assert all("mostly code" in feature["note"] and feature["kind"] != "syntactic" for feature in (code, german))
+    assert (thin["kind"], thin["note"], thin["rules"] != []) == (None, "too few contexts to tell its kind", True)
+
+
+@pytest.mark.parametrize("contexts", [12, 50])
+def test_features_of_random_tokens_get_no_kind(name, contexts):
+    rng = random.Random(contexts)
+    windows = pl.read_parquet(SAMPLE / "wide.parquet")["tokens"].unique(maintain_order=True).head(200).to_list()
+    rows = []
+    for feature in range(100):
+        for tokens in rng.sample(windows, contexts):
+            peak = rng.randrange(len(tokens))
+            rows.append(
+                {
+                    "feature": feature,
+                    "tokens": tokens,
+                    "values": [rng.uniform(6, 10) if n == peak else 0 for n in range(len(tokens))],
+                }
+            )
+    syntaxlens.load(rows, source=name)
+    assert (syntaxlens.features(name)["kind"] == "none").sum() >= 95
+
+
+def test_most_real_features_get_a_kind_and_rules_look_only_back(sample):
+    found = pl.concat(map(syntaxlens.explain, ["sample/wide", "sample/narrow"]))
+    assert found["kind"].is_in(["word", "phrase", "syntactic"]).sum() > len(found) / 2
+    assert found["rules"].list.len().max() == 5
+    parts = [part for rules in found["rules"] for rule in rules for part in Pattern.parse(rule).parts]
+    assert not any(link.step == "+" for part in parts for node in descendants(part) for link in node.links)
+
+
+def test_predict(tmp_path):
+    texts = ["A zebra é in New York.", "", "Not York. That is too funny, and the door was shut."]
+    expected = [(0, 2, 7, "zebra", "0"), (0, 17, 21, "York", "1"), (2, 22, 27, "funny", "2"), (2, 46, 50, "shut", "3")]
+    (plain := tmp_path / "a.txt").write_text("\r\n".join(texts), "utf-8-sig")
+    for given in texts, plain, write_lines(tmp_path / "a.jsonl", [{"text": text} for text in texts]):
+        found = (
+            syntaxlens.predict(SOURCE, given)
+            .with_columns(pl.col("feature").str.tail(1))
+            .filter(pl.col("feature") < "4")
+        )
+        assert found.select("line", "start", "end", "word", "feature").rows() == expected
+    assert syntaxlens.predict(SOURCE, []).is_empty()
+    with pytest.raises(InputError, match=r"b\.jsonl:1: `text` is missing"):
+        syntaxlens.predict(SOURCE, write_lines(tmp_path / "b.jsonl", [{"txt": "a"}]))
+
+
+def test_evaluate_counts_as_by_hand(tmp_path):
+    texts = ["A zebra{9} and a zebra{2} saw a horse{8} and a pony{7}.", "Nothing fires on this zebra."]
+    cache = write_delphi(tmp_path, [row(0, text) for text in texts] + planted(0)[:1])  # the last was learned from
+    assert syntaxlens.evaluate(SOURCE, cache).select("positives", "precision", "recall", "f1").rows() == [
+        (3, 1 / 3, 1 / 3, 1 / 3)
+    ]
+    assert syntaxlens.evaluate(SOURCE, cache, threshold=0.1).select("positives", "precision", "recall").rows() == [
+        (4, 2 / 3, 0.5)
+    ]
+
+
+def test_structure_wins_on_unseen_text_only_where_it_was_planted(tmp_path):
+    rows = [r | {"tokens": [t + "ish" if t.strip() in ADJECTIVES else t for t in r["tokens"]]} for r in planted(7, 12)]
+    word, _, open_slot, _ = syntaxlens.evaluate(SOURCE, write_delphi(tmp_path, rows)).to_dicts()
+    assert word["f1"] == word["word_f1"] == 1
+    assert (open_slot["f1"] > 0.8, open_slot["ngram_f1"]) == (True, 0)
+
+
+def test_a_cache_of_top_contexts_cannot_be_the_truth(tmp_path):
+    thinned = [row(feature, f"Window {n} fires{{1}}.") for feature in range(12) for n in range(feature, feature + 5)]
+    with pytest.raises(InputError, match="does not list every firing"):
+        syntaxlens.evaluate(SOURCE, write_delphi(tmp_path, thinned))
+
+
+def test_misses_and_false_alarms(db, name):
+    rows = [row(0, f"{filler(n)} A zebra{{{9 - n / 10}}} ate {n} of them.") for n in range(12)]
+    syntaxlens.load([*rows, row(0, "The horse{5} is no zebra at all.")], source=name)
+    db.write("MATCH (f:Feature {id: $id}) SET f.rules = ['[zebra]']", id=f"{name}/0")
+    found = inspection.inspect(db, f"{name}/0")
+    assert (found.missed, found.silent, found.silent_count) == ([12], ["The horse is no [zebra] at all."], 1)
