@@ -3,9 +3,9 @@ BIN := .venv/bin
 PACKAGES := api common dash_app loader parsing queries store
 # A strict editable install links files one by one, so it is repeated when the list of files changes.
 FILES := $(shell find $(PACKAGES) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
-INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
+INSTALL := PYTHONWARNINGS=ignore $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint install
+.PHONY: demo test lint docs bench install
 
 demo: install
 	$(BIN)/syntaxlens demo $(ARGS)
@@ -20,6 +20,13 @@ lint: install .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: install
+	$(BIN)/python scripts/write_docs.py
+
+bench: install .venv/dev
+	$(BIN)/python scripts/install_browser.py
+	$(BIN)/python benchmarks/run.py $(ARGS)
+
 install: .venv/files-$(FILES)
 
 $(BIN)/python:
@@ -29,9 +36,9 @@ $(BIN)/python:
 
 .venv/files-$(FILES): pyproject.toml | $(BIN)/python
 	@echo "Installing into .venv (a minute or two, the first time)" >&2
-	$(INSTALL) --editable . --config-settings editable_mode=strict
+	@$(INSTALL) --editable . --config-settings editable_mode=strict
 	@rm -f .venv/files-* && touch $@
 
 .venv/dev: pyproject.toml | install
-	$(INSTALL) --editable '.[dev]' --config-settings editable_mode=strict
+	@$(INSTALL) --editable '.[dev]' --config-settings editable_mode=strict
 	@touch $@

@@ -39,7 +39,7 @@ def read(
         (staged,) = intake.sources.values()
         windows = Windows(staged, pipeline.name, staged.evidence.verdict())
         numbers = pl.Series(
-            [n for n in np.flatnonzero(windows.characters) if windows.id(n) not in skip], dtype=pl.Int32
+            [n for n in np.flatnonzero(windows.characters).tolist() if windows.id(n) not in skip], dtype=pl.Int32
         )
         found = pl.concat(
             [selection.located(bucket, windows).filter(pl.col("start") >= 0) for bucket in staged.buckets()]

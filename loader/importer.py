@@ -79,7 +79,7 @@ class _Files:
 
     def _add(self, option: str, ids: dict[str, np.ndarray], properties: pl.DataFrame | None) -> None:
         columns = [] if properties is None else properties.get_columns()
-        typed = [column.alias(f"{column.name}:{_TYPES.get(column.dtype.base_type(), 'long')}") for column in columns]  # type: ignore[arg-type]
+        typed = [column.alias(f"{column.name}:{_TYPES.get(column.dtype.base_type(), 'long')}") for column in columns]
         name = f"{len(self.arguments)}.csv"
         pl.DataFrame(ids).hstack(typed).write_csv(self.folder / name, quote_style="non_numeric")
         self.arguments.append(f"{option}={name}")

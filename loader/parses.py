@@ -60,9 +60,11 @@ class Parses:
         missing = {
             batch: stored(self._db, self._windows, batch.windows) for batch in batches if not batch.file.exists()
         }
-        for batch, is_stored in list(missing.items()):
-            if is_stored.all():
-                self._save(batch, missing.pop(batch), [])
+        if known := [batch for batch, is_stored in missing.items() if is_stored.all()]:
+            with progress("Reading windows that are parsed already", len(known)) as advance:
+                for batch in known:
+                    self._save(batch, missing.pop(batch), [])
+                    advance(1)
         if not missing:
             return
 

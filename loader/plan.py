@@ -105,8 +105,9 @@ class Plan:
                 "contexts (another checkpoint, or another --top or --weaker)" if self.replaced else "decoder directions"
             )
             raise InputError(
-                f"{name} already has {counted(len(changed), 'feature')} of this input, such as {changed[0]}, with other "
-                f"{what}. Nothing was changed. Give --replace to overwrite them, or another --source to keep both."
+                f"{name} already has {counted(len(changed), 'feature')} of this input, such as {changed[0]}, with "
+                f"other {what}. Nothing was changed. "
+                "Give --replace to overwrite them, or another --source to keep both."
             )
 
     def _estimate(self, db: Database, options: Options) -> Summary:
@@ -157,5 +158,5 @@ def refuse_full_disk(db: Database, plans: list[Plan]) -> None:
     if needed > (free := shutil.disk_usage(folders.home()).free):
         raise InputError(
             f"This load needs about {needed / 1e6:,.0f} MB in {folders.home()}, where {free / 1e6:,.0f} MB are free. "
-            "Nothing was written. Free some, point SYNTAXLENS_HOME at a larger disk, or load less with --features or --top."
+            "Nothing was written. Free some, put SYNTAXLENS_HOME on a larger disk, or load fewer --features."
         )

@@ -28,13 +28,12 @@ class Summary:
         shown = ", ".join(f"{count:,} {state}" for state, count in states.items() if count)
         lines = [f"{self.source}: {counted(self.features, 'feature')} ({shown})" if shown else f"{self.source}:"]
         if self.contexts:
+            contexts = "up to " * self.dry_run + counted(self.contexts, "context")
             parsed = f"{self.parsed:,} {'to parse' if self.dry_run else 'parsed'}"
-            lines.append(
-                f"{'up to ' * self.dry_run}{counted(self.contexts, 'context')} in {counted(self.windows, 'window')} ({parsed})"
-            )
+            lines.append(f"{contexts} in {counted(self.windows, 'window')} ({parsed})")
         if self.without_contexts:
             lines.append(
-                f"{counted(self.without_contexts, 'feature')} with no usable contexts (dead, or firing only on special tokens)"
+                f"{counted(self.without_contexts, 'feature')} with no usable contexts (dead, or only special tokens)"
             )
         if self.described:
             lines.append(f"explanations or statistics for {counted(self.described, 'feature')}")

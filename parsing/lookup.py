@@ -64,7 +64,7 @@ class Lookup:
         for side, place, _ in self._halves(doc, allow_missing=True):
             halves[place, side - 1] = 1
         found = self._stock(doc)
-        for place in np.flatnonzero(halves.any(axis=1)):  # in that list, these may have met their other half
+        for place in np.flatnonzero(halves.any(axis=1)).tolist():  # in that list, these may have met their other half
             found[place] = self._stock(self._doc([cases[place]]))
         self._rows |= {case: len(self._table) + n for n, case in enumerate(cases)}
         self._table = np.concatenate([self._table, np.hstack([found, halves])])

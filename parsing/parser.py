@@ -25,7 +25,7 @@ def parse(pipeline: str, texts: Sequence[Text]) -> pl.DataFrame:
     segments = [(window, start, end) for window, text in enumerate(texts) for start, end in text.segments]
     stretches = (texts[window].text[start:end] for window, start, end in segments)
     docs = nlp.pipe(stretches, batch_size=_BATCH, disable=lookup.COMPONENTS if shortcut else [])
-    arrays = [doc.to_array(_ATTRIBUTES) for doc in docs]
+    arrays = [doc.to_array([*_ATTRIBUTES]) for doc in docs]
     if not sum(map(len, arrays)):
         return TOKENS.to_frame()
     window, start, _ = np.repeat(np.array(segments), list(map(len, arrays)), axis=0).T

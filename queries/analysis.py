@@ -33,7 +33,7 @@ def analyse(db: Database, source: str, corpus: Corpus | None = None) -> None:
         _explain(db, source, corpus)
         with progress("Mapping"):
             table = signing.sign(corpus)
-            for properties in profiles.profiles(corpus, table, _directions(db, source)):
+            for properties in profiles.profiles(corpus, table, directions(db, source)):
                 _store(db, source, properties)
     signatures.store(db, source, table)
     db.write(CYPHER["write_lexicon"], source=source, **_inflections(corpus).to_dict(as_series=False))
@@ -107,7 +107,7 @@ def _explain(db: Database, source: str, corpus: Corpus) -> None:
             advance(len(batch))
 
 
-def _directions(db: Database, source: str) -> dict[int, bytes]:
+def directions(db: Database, source: str) -> dict[int, bytes]:
     return {row["index"]: row["direction"] for row in db.rows(CYPHER["decoder_directions"], source=source)}
 
 

@@ -43,7 +43,7 @@ class Background:
     def count(table: np.ndarray, conjunctions: Sequence[Sequence[int]]) -> list[int]:
         """At how many sampled tokens each conjunction of the table's rows holds."""
         rows = np.array([row for conjunction in conjunctions for row in (*conjunction, -1)], np.int32)
-        return _count(table, rows).tolist()  # type: ignore[no-any-return]
+        return _count(table, rows).tolist()
 
     def _holds(self, atom: Atom) -> np.ndarray:
         bits = np.zeros(-(-self.size // 64), np.uint64)

@@ -36,7 +36,7 @@ def source(db: Database, name: str) -> Row:
 def feature(db: Database, name: str) -> Row:
     """The properties of the feature `SOURCE/INDEX`."""
     if rows := db.rows("MATCH (f:Feature {id: $id}) RETURN properties(f) AS f", id=name):
-        return rows[0]["f"]  # type: ignore[no-any-return]
+        return rows[0]["f"]
     owner, _, index = name.rpartition("/")
     if not owner or not index.isdecimal() or name in source_nodes(db):
         raise NotFoundError(f"{name} is not a feature. Write SOURCE/INDEX, such as gpt2-small/6-res-jb/123.")

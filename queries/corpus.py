@@ -42,7 +42,7 @@ def set_bits(x: np.uint64) -> int:
     x = x - ((x >> np.uint64(1)) & np.uint64(0x5555555555555555))
     x = (x & np.uint64(0x3333333333333333)) + ((x >> np.uint64(2)) & np.uint64(0x3333333333333333))
     x = (x + (x >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64((x * np.uint64(0x0101010101010101)) >> np.uint64(56))  # type: ignore[return-value]
+    return np.int64((x * np.uint64(0x0101010101010101)) >> np.uint64(56))
 
 
 @inlined
@@ -50,11 +50,11 @@ def neighbour(trees: Trees, token: int, step: int, n: int) -> int:
     """The n-th token that one of the STEPS leads to, or -1 when there are no more."""
     if step == 0:
         child = trees.first_child[token] + n
-        return trees.children[child] if child < trees.first_child[token + 1] else -1  # type: ignore[no-any-return]
+        return trees.children[child] if child < trees.first_child[token + 1] else -1
     if n > 0:
         return -1
     if step == 1:
-        return trees.head[token]  # type: ignore[no-any-return]
+        return trees.head[token]
     if step == 2:
         return token + 1 if trees.follows[token + 1] else -1
     return token - 1 if trees.follows[token] else -1
@@ -70,7 +70,7 @@ class Evidence(NamedTuple):
 
     def activation_at(self, tokens: np.ndarray) -> np.ndarray:
         place = np.minimum(self.tokens.searchsorted(tokens), len(self.tokens) - 1)
-        return self.activations[place] * (self.tokens[place] == tokens)  # type: ignore[no-any-return]
+        return self.activations[place] * (self.tokens[place] == tokens)
 
 
 class Corpus:
@@ -110,7 +110,7 @@ class Corpus:
             self.trees.dep[tokens]
             if column == "dep"
             else self.trees.labels[self.trees.word[tokens], COLUMNS.index(column)]
-        )  # type: ignore[no-any-return]
+        )
 
     def strings(self, column: str, tokens: np.ndarray) -> pl.Series:
         return self.names[column].gather(self.labels(column, tokens))
@@ -126,13 +126,13 @@ class Corpus:
         return tokens[first[code] : first[code + 1]] if code >= 0 else tokens[:0]
 
     def start_walk(self, tokens: np.ndarray) -> np.ndarray:
-        """A walk has three rows: the number of the token that it started from, the token reached, and the one before."""
+        """A walk has three rows: which of the tokens it started from, the token reached, and the one before."""
         return np.array([np.arange(len(tokens)), tokens, tokens], np.int32)
 
     def step(self, walked: np.ndarray, step: str) -> np.ndarray:
         """Walk on, in every way but back, by one of the STEPS. A dependency step may name a relation: `>nsubj`."""
         relation = self.code("dep", step[1:]) if step[1:] else -2
-        return _step(self.trees, walked, STEPS.index(step[0]), relation)  # type: ignore[no-any-return]
+        return _step(self.trees, walked, STEPS.index(step[0]), relation)
 
     def located(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Rows that have `window` and `i`, with `token` added."""
@@ -154,7 +154,7 @@ class Corpus:
     def tokens_of(self, windows: np.ndarray) -> np.ndarray:
         """The tokens of windows, given by their places in `windows`."""
         first, lengths = self.first_token[windows], self.first_token[windows + 1] - self.first_token[windows]
-        return np.repeat(first - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())  # type: ignore[no-any-return]
+        return np.repeat(first - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
 
     def excerpt(self, token: int, before: int = 12, after: int = 5) -> str:
         """The text around a token, which stands in square brackets."""

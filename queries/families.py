@@ -11,12 +11,12 @@ from syntaxlens.queries import browse, signatures, similarity, tables
 from syntaxlens.queries.patterns import Pattern
 from syntaxlens.queries.patterns.nodes import Label, from_paths
 from syntaxlens.queries.signatures import Signatures
-from syntaxlens.store.database import Database
+from syntaxlens.store.database import Database, Row
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
 FIRM = 0.6  # the share of a feature's strong contexts in which an atom must hold to count as the feature's own
-RELATED, DUPLICATE = 0.15, 0.8  # structural scores
+DUPLICATE = 0.9  # a structural score: about what two halves of one feature reach
 _MOST_FILLERS = 6
 _TEXT, _WHOLE, _REAL, _TEXTS = pl.String, pl.Int64, pl.Float64, pl.List(pl.String)
 _FAMILIES = {
@@ -109,7 +109,7 @@ def find_families(known: Signatures) -> list[tuple[str, list[Member]]]:
     # Neighbours before dependencies, so that of two ways to name one family the plainer is kept.
     anchors = firm.filter(pl.col("field") == "lemma").group_by("path", "value").agg(pl.col("feature").sort())
     anchors = anchors.filter(pl.col("feature").list.len() > 1).sort(
-        pl.col("path").str.contains("[<>]"), -pl.col("feature").list.len(), "path", "value"
+        pl.col("path").str.contains("[<>]"), -pl.col("feature").list.len().cast(int), "path", "value"
     )
     matrix, found, placed = known.matrix(), [], defaultdict[int, set[int]](set)
     for path, _, candidates in anchors.iter_rows():
@@ -124,7 +124,7 @@ def find_families(known: Signatures) -> list[tuple[str, list[Member]]]:
             common = {
                 atom for atom in set.intersection(*(atoms[feature] for feature in members)) if _fits(atom[0], is_tree)
             }
-            general = {
+            general: dict[str, tuple[Label, ...]] = {
                 path: (Label(field, value),)
                 for path, field, value in sorted(common, key=lambda atom: atom[1] == "lemma")
             }
@@ -148,7 +148,8 @@ def _fits(path: str, is_tree: bool) -> bool:
 def _related(scores: np.ndarray) -> Iterator[np.ndarray]:
     from scipy.sparse.csgraph import connected_components
 
-    _, component = connected_components(scores >= RELATED, directed=False)
+    # The more features share a word, the less that says: half of all nouns follow `the`.
+    _, component = connected_components(scores >= min(0.1 + 0.3 * np.log10(len(scores)), 0.75), directed=False)
     return (np.flatnonzero(component == n) for n in np.flatnonzero(np.bincount(component) > 1))
 
 
@@ -211,7 +212,7 @@ def descendants(db: Database, narrow: str, wide: str, feature: int | None = None
     corpus = Corpus(*tables.read_source(db, narrow, None if feature is None else [feature]))
     rows = []
     for index, evidence in corpus.evidence().items():
-        peaks, own = evidence.peaks[: evidence.strong], []
+        peaks, own = evidence.peaks[: evidence.strong], list[tuple[object, ...]]()
         covered = np.zeros(len(peaks), bool)
         for child, score in children.get((index,), matches.clear()).select("feature", "score").iter_rows():
             pattern = patterns[f"{wide}/{child}"]
@@ -223,7 +224,7 @@ def descendants(db: Database, narrow: str, wide: str, feature: int | None = None
             (name, patterns[name], len(peaks), len(own), *child, np.flatnonzero(~covered).tolist())
             for child in own or [(None,) * 4]
         ]
-    schema = {
+    schema: Row = {
         "feature": _TEXT,
         "pattern": _TEXT,
         "strong": _WHOLE,

@@ -21,12 +21,12 @@ def layout(vectors: np.ndarray, classes: np.ndarray | None = None) -> np.ndarray
     )
     spread = max(float(np.ptp(points)), 1.0) * 0.004
     crowded = np.bincount(twin)[twin] > 1
-    return points[twin] + np.random.default_rng(0).normal(0, spread, (len(twin), 2)) * crowded[:, None]  # type: ignore[no-any-return]
+    return points[twin] + np.random.default_rng(0).normal(0, spread, (len(twin), 2)) * crowded[:, None]
 
 
 def _principal(vectors: np.ndarray) -> np.ndarray:
     centred = np.pad(vectors - vectors.mean(axis=0), [(0, 0), (0, 1)])
-    return centred @ np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]  # type: ignore[no-any-return]
+    return centred @ np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
 
 
 def _umap(vectors: np.ndarray, classes: np.ndarray | None) -> np.ndarray:

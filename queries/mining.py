@@ -84,14 +84,34 @@ class Ranking:
                 for n in atoms
             )
             if not chosen or explains_more or says_more:
-                atoms, contexts = self._completed(atoms, contexts)
+                implied = self._implied(atoms)
+                atoms, contexts = self._completed(self._trimmed(atoms, contexts), contexts)
                 found = self._measure(self._tree(atoms), chance, cost)
                 if found and 4 * found.support >= 3 * contexts.bit_count():
                     chosen.setdefault(found.text, found)
                     covered |= contexts
-                    for n in self._implied(atoms):
+                    for n in [*implied, *self._implied(atoms)]:
                         told[n] |= contexts
         return sorted(chosen.values(), key=lambda found: -found.surprise)
+
+    def _trimmed(self, atoms: tuple[int, ...], contexts: int) -> tuple[int, ...]:
+        """Less what lies beyond a gap or is mere punctuation, if it narrows neither contexts nor background."""
+        for n in sorted(atoms, key=lambda n: -len(self._atoms[n].path)):
+            path, _, values = self._atoms[n]
+            if path.startswith((" +", " -")):
+                is_beyond_gap = len(path) > 2 and all(self._atoms[k].path != path[2:] for k in atoms)
+                is_bystander = is_beyond_gap or ("+" in path and (values == ("PUNCT",) or values[0] in ".,"))
+            else:
+                is_bystander = path.endswith((">punct", ">det"))
+            rest = tuple(k for k in atoms if k != n)
+            if (
+                is_bystander
+                and any(self._is_word[k] for k in rest)
+                and reduce(and_, [self._contexts[k] for k in rest]) == contexts
+            ):
+                with_it, without = self._background.count(self._table, [atoms, rest])
+                atoms = rest if without <= 1.25 * with_it else atoms
+        return atoms
 
     def _completed(self, atoms: tuple[int, ...], contexts: int) -> tuple[tuple[int, ...], int]:
         """Name an open peak if nearly all contexts agree on it: `depend [on]` says more than `depend [_]`."""

@@ -14,14 +14,14 @@ from scipy.stats import hypergeom
 from syntaxlens.queries import browse, tables
 from syntaxlens.queries.corpus import Corpus
 from syntaxlens.queries.patterns import Pattern, matcher
-from syntaxlens.store.database import Database
+from syntaxlens.store.database import Database, Row
 
 CHANCE = 0.05  # of reporting any false pair at all
 FEWEST_TOKENS = 3
 _EXAMPLES = 3
 _REMEDY = "Give --firings a cache that lists every firing."
 _TEXT, _WHOLE, _REAL = pl.String, pl.Int64, pl.Float64
-_PAIRS = {
+_PAIRS: Row = {
     **{"feature": _TEXT, "pattern": _TEXT, "occluder": _TEXT, "occluder_pattern": _TEXT, "silent": _WHOLE},
     **{"fires_with": _REAL, "fires_without": _REAL, "p": _REAL, "evidence": pl.List(_TEXT)},
 }
@@ -66,7 +66,7 @@ def _features(db: Database, source: str) -> dict[int, tuple[str | None, float]]:
 def find(
     source: str, corpus: Corpus, features: Mapping[int, tuple[str | None, float]], known_everywhere: bool
 ) -> Occlusions:
-    """`features` gives each one's pattern and maximum. Unless `known_everywhere`, it is known only in its own windows."""
+    """`features` has each one's pattern and maximum. Each is known in its own windows, or `known_everywhere`."""
     indexes = np.array(sorted(features), int)
     firings = corpus.firings.filter(pl.col("feature").is_in(indexes.tolist()))
     token, column = firings["token"].to_numpy(), indexes.searchsorted(firings["feature"].to_numpy())
@@ -126,12 +126,12 @@ def find(
                 )
             )
     kept = [(*row[:-1], [corpus.excerpt(token) for token in row[-1]]) for row in found if row[-2] * tests <= CHANCE]
-    caveat = f"For {untestable:,} of {len(features):,} features the data cannot tell: they have no pattern, or no known silence in it."
+    caveat = f"For {untestable:,} of {len(features):,} features the data cannot tell: no pattern, or no known silence."
     return Occlusions(pl.DataFrame(kept, _PAIRS, orient="row").sort("p", "feature", "occluder"), caveat)
 
 
 def _row(matrix: csr_array, n: int) -> np.ndarray:
-    return matrix.indices[matrix.indptr[n] : matrix.indptr[n + 1]]  # type: ignore[no-any-return]
+    return matrix.indices[matrix.indptr[n] : matrix.indptr[n + 1]]
 
 
 def _sums(matrix: csr_array, rows: np.ndarray) -> np.ndarray:

@@ -105,7 +105,7 @@ def _with_lemmas(db: Database, pattern: Pattern, sources: list[str]) -> tuple[Pa
         return Node(slot, tuple(link._replace(node=widened(link.node)) for link in node.links))
 
     notes = [
-        f"“{form}” is a form of “{lemma}”, so all its forms match. For that one alone, write lower:{notation.quoted(form)}."
+        f"“{form}” is a form of “{lemma}”, so all its forms match. For just it, write lower:{notation.quoted(form)}."
         for form, lemma in lemmas.items()
     ]
     return Pattern(tuple(map(widened, pattern.parts))), notes
@@ -114,7 +114,7 @@ def _with_lemmas(db: Database, pattern: Pattern, sources: list[str]) -> tuple[Pa
 def _variable(pattern: Pattern, node: str) -> str:
     """The Cypher variable of a node, given as `peak`, as it is written, or by its number in the reading, from 1."""
     variables = iter(compiler.names(pattern.parts))
-    reading = []
+    reading: list[tuple[str, str]] = []
     for part in pattern.parts:
         own = [next(variables) for _ in places(part)]
         reading += zip(notation.words(part), [own[n] for n in notation.word_order(part)], strict=True)

@@ -10,24 +10,12 @@ from syntaxlens.queries.signatures import FIRING, TABLE
 
 _FEATURES_AT_ONCE = 1024
 _DECOYS = 200
-P = {
-    "before": 0.8,
-    "keep": 250,
-    "power": 0.65,
-    "firing": 1.8,
-    "far": 0.8,
-    "near": 0.9,
-    "dep1": 0.8,
-    "dep2": 0.8,
-    "idf": 0.25,
-    "pos": 1.0,
-    "lower": 0.8,
-    "after": 1.0,
-    "smooth": 50,
-    "peak": 0.6,
-    "fpow": 1.0,
-}
+_MOST_ATOMS = 250  # for a feature, besides those that half its contexts have
+# Paths are numbered: these first, and then dependency steps.
 _OFFSETS = ["", " -", " - -", " - - -", " +", " + +", FIRING, f"{FIRING} -"]
+# Where a feature fires at all, however weakly, tells it from its near relatives better than its peaks do.
+_PATH_WEIGHTS, _OTHER_PATHS = {0: 0.9, 1: 0.9, 4: 0.9, 6: 2.4, 7: 1.5}, 0.8
+_CROWD = 50  # features. Rarer than that, an atom gains little, and a source of three features still has weights
 _STEPS = 1 << 10  # more than twice the relations of any parser
 _KEY = ["path", "column", "label"]
 
@@ -40,45 +28,24 @@ def sign(corpus: Corpus, peaks: pl.DataFrame | None = None, firings: pl.DataFram
     for chosen in features.to_frame().iter_slices(_FEATURES_AT_ONCE):
         among = pl.col("feature").is_between(chosen["feature"][0], chosen["feature"][-1])
         parts.append(pl.concat(_atoms(corpus, peaks.filter(among), firings.filter(among))))
-    return weigh(corpus, pl.concat(parts), len(features))
+    return _weigh(corpus, pl.concat(parts), len(features))
 
 
-def weigh(corpus: Corpus, atoms: pl.DataFrame, features: int) -> pl.DataFrame:
+def _weigh(corpus: Corpus, atoms: pl.DataFrame, features: int) -> pl.DataFrame:
     having = (pl.col("feature") >= 0).sum().over(_KEY)
-    rarity = (
-        (features + 2 * P["smooth"]) / (having + P["smooth"])
-    ).log()  # the 20 keep a source of three features from weighing nothing
-    path = pl.col("path")
-    nearness = (
-        pl.when(path == 0)
-        .then(P["peak"])
-        .when(path == 1)
-        .then(P["near"])
-        .when(path == 4)
-        .then(P["near"] * P["after"])
-        .when(path < 6)
-        .then(P["far"])
-        .when(path == 6)
-        .then(P["firing"])
-        .when(path == 7)
-        .then(P["before"])
-        .when(path < _STEPS)
-        .then(P["dep1"])
-        .otherwise(P["dep2"])
-    )
-    kind = pl.when(pl.col("column") == 1).then(P["pos"]).when(pl.col("column") > 1).then(P["lower"]).otherwise(1)
-    atoms = atoms.with_columns(
-        weight=(pl.col("mass") ** P["power"] * rarity ** P["idf"] * nearness * kind).cast(pl.Float32)
-    )
+    rarity = ((features + 2 * _CROWD) / (having + _CROWD)).log()
+    place = pl.col("path").replace_strict(_PATH_WEIGHTS, default=_OTHER_PATHS)
+    lemmas_first = pl.when(pl.col("column") == COLUMNS.index("lemma")).then(1).otherwise(0.8)
+    atoms = atoms.with_columns(weight=(pl.col("mass") ** 0.65 * rarity**0.25 * place * lemmas_first).cast(pl.Float32))
     atoms = atoms.sort("feature", -pl.col("weight"), *_KEY)
-    atoms = atoms.filter((pl.int_range(pl.len()).over("feature") < P["keep"]) | (pl.col("share") >= 0.5))
+    atoms = atoms.filter((pl.int_range(pl.len()).over("feature") < _MOST_ATOMS) | (pl.col("share") >= 0.5))
     atoms = atoms.with_columns(pl.col("weight") / (pl.col("weight").cast(pl.Float64) ** 2).sum().over("feature").sqrt())
     paths = atoms["path"].unique()
     names = [corpus.names[column] for column in COLUMNS]
     first = np.cumsum([0, *map(len, names)])
     return atoms.select(
         "feature",
-        path=path.replace_strict(paths, [_written(corpus, code) for code in paths], return_dtype=pl.String),
+        path=pl.col("path").replace_strict(paths, [_written(corpus, code) for code in paths], return_dtype=pl.String),
         field=pl.Series(COLUMNS).gather(atoms["column"]),
         value=pl.concat(names).gather(first[atoms["column"].to_numpy()] + atoms["label"].to_numpy()),
         share="share",
@@ -124,7 +91,7 @@ def _atoms(corpus: Corpus, peaks: pl.DataFrame, firings: pl.DataFrame) -> Iterat
             yield from along(
                 np.array([near[0][far[0]], *far[1:]]), codes[far[0]] + _STEPS * _step_codes(corpus, far, second)
             )
-    shares = firings.with_columns(activation=pl.col("activation") ** P["fpow"]).select(
+    shares = firings.with_columns(activation=pl.col("activation").sqrt()).select(
         "feature", mass=pl.col("activation") / pl.col("activation").sum().over("feature"), share=0.0
     )
     yield from counted(shares, firings["token"].to_numpy(), np.full(len(firings), _OFFSETS.index(FIRING)), 4)

@@ -8,7 +8,7 @@ import polars as pl
 from syntaxlens.common.errors import NotFoundError
 from syntaxlens.queries import browse, signatures
 from syntaxlens.queries.signatures import Signatures
-from syntaxlens.store.database import Database
+from syntaxlens.store.database import Database, Row
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
@@ -38,7 +38,13 @@ def similar(db: Database, feature: str, source: str | None = None, limit: int = 
     directions = _directions(db, scores["feature"].to_list()) if is_comparable else {}
     knows_silence = all(browse.source(db, name).get("coverage") != "firings" for name in (own["source"], source))
     overlaps = _overlaps(db, feature, scores["feature"].to_list()) if knows_silence else {}
-    schema = {"feature": pl.String, "reading": pl.String, "shared": _TEXTS, "only_this": _TEXTS, "only_other": _TEXTS}
+    schema: Row = {
+        "feature": pl.String,
+        "reading": pl.String,
+        "shared": _TEXTS,
+        "only_this": _TEXTS,
+        "only_other": _TEXTS,
+    }
     return scores.with_columns(
         decoder_cosine=pl.Series(
             [_cosine(direction, directions.get(other)) for other in scores["feature"]], dtype=pl.Float64

@@ -13,7 +13,9 @@ CYPHER = Statements(__file__)
 FIRINGS = pl.Schema(
     {"feature": pl.Int32, "window": pl.Int32, "sentence": pl.Int32, "i": pl.Int32, "activation": pl.Float64}
 )
-PEAKS = pl.Schema({**FIRINGS, "rank": pl.Int32, "strong": pl.Boolean, "piece": pl.String, "offset": pl.Int32})
+PEAKS = pl.Schema(
+    [*FIRINGS.items(), ("rank", pl.Int32), ("strong", pl.Boolean), ("piece", pl.String), ("offset", pl.Int32)]
+)
 _WINDOWS_AT_ONCE, _FEATURES_AT_ONCE = 200, 200
 
 
@@ -29,7 +31,7 @@ def read_tokens(db: Database, ids: Sequence[str]) -> pl.DataFrame:
 def read_source(
     db: Database, source: str, indexes: Sequence[int] | None = None
 ) -> tuple[Iterator[pl.DataFrame], pl.DataFrame, pl.DataFrame]:
-    """Tokens (in parts), `PEAKS` and `FIRINGS`, of some features or all. Windows are numbered by the order of their ids."""
+    """Tokens (in parts), `PEAKS` and `FIRINGS`, of some features or all. Windows are numbered in order of id."""
     features = [f"{source}/{index}" for index in indexes or feature_indexes(db, source)]
 
     def edges(statement: str, schema: pl.Schema) -> pl.DataFrame:

@@ -65,9 +65,14 @@ class Database:
 
     @contextmanager
     def session(self, **options: Any) -> Iterator[neo4j.Session]:
-        defaults = {"database": self._name, "default_access_mode": neo4j.READ_ACCESS, "fetch_size": -1}
+        defaults: Row = {
+            "notifications_min_severity": "OFF",
+            "database": self._name,
+            "default_access_mode": neo4j.READ_ACCESS,
+            "fetch_size": -1,
+        }
         try:
-            with self._connected().session(**defaults | {"notifications_min_severity": "OFF"} | options) as session:
+            with self._connected().session(**defaults | options) as session:
                 yield session
         except AuthError as error:
             remedy = "Set NEO4J_USERNAME and NEO4J_PASSWORD."

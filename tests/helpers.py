@@ -237,7 +237,8 @@ def plant(db, source, tokens, peaks):
         WITH f, row UNWIND range(0, size(row[1]) - 1) AS rank
         MATCH (:Window {id: row[1][rank][0]})<-[:IN_WINDOW]-()<-[:IN_SENTENCE]-(t {i: row[1][rank][1]})
         CREATE (f)-[:FIRES_ON {activation: 100.0 - rank}]->(t),
-            (f)-[:PEAKS_AT {activation: 100.0 - rank, rank: rank, strong: rank < row[2], piece: left(t.text, 2), offset: 0}]->(t)""",
+            (f)-[:PEAKS_AT {activation: 100.0 - rank, rank: rank, strong: rank < row[2],
+                piece: left(t.text, 2), offset: 0}]->(t)""",
         source=source,
         features=[[feature, [[f"{source}-{w:06}", i] for w, i in own], strong(own)] for feature, own in peaks.items()],
     )

@@ -10,7 +10,6 @@ import syntaxlens
 
 WIDE, NARROW = "test/split-wide", "test/split-narrow"
 PARTS = [["late", "early"], ["big", "small", "heavy", "wide"], ["hot", "cold"]]
-UNTAKEN = "loud"
 
 
 def too(feature, words, seed, count=24):
@@ -18,7 +17,8 @@ def too(feature, words, seed, count=24):
     return [
         row(
             feature,
-            f"{filler(seed + n)} The {NOUNS[n]} {pick(['is', 'was', 'got', 'seems'])} too {words[n % len(words)]}{{{9 - n / 10}}} for {seed}.",
+            f"{filler(seed + n)} The {NOUNS[n]} {pick(['is', 'was', 'got', 'seems'])} "
+            f"too {words[n % len(words)]}{{{9 - n / 10}}} {pick(['for', 'to', 'at'])} {seed + n}.",
         )
         for n in range(count)
     ]
@@ -48,7 +48,8 @@ def planted(db):
     syntaxlens.load(wide_rows(), source=WIDE)
     syntaxlens.load(
         [
-            *too(0, [*sum(PARTS, []), UNTAKEN], 9000, 27),
+            *too(0, [word for part in PARTS for word in part], 9000),
+            *(row(0, f"It got very loud{{4.5}} at {n}.") for n in range(3)),
             *others(1, 7000)[:60],
             *(row(9, f"{n}{{1}} + {n}") for n in range(20)),
         ],
@@ -93,7 +94,7 @@ def test_what_a_narrow_feature_became():
     found = syntaxlens.splits(NARROW, WIDE).filter(feature=f"{NARROW}/0")
     assert sorted(found.select(index("became")).to_series()) == [0, 1, 2]
     peaks = syntaxlens.contexts(f"{NARROW}/0")["peak"]
-    assert peaks.gather(found["uncovered"][0]).to_list() == [UNTAKEN] * 3
+    assert peaks.gather(found["uncovered"][0]).to_list() == ["loud"] * 3
     assert syntaxlens.splits(NARROW, WIDE).filter(feature=f"{NARROW}/9")["became"].to_list() == [None]
 
 
@@ -130,7 +131,7 @@ def test_decoders_and_firings_are_compared_where_they_can_be(sample):
 
 
 def occluding(shuffle):
-    """Feature 0 fires on `too ADJ`, except on `late`, where feature 1 does. In the control its silences fall anywhere."""
+    """Feature 0 fires on `too ADJ`, except on `late`, where feature 1 does. In the control it is silent anywhere."""
     rng, rows = random.Random(0), []
     for n in range(30):
         words = [*rng.sample([word for word in ADJECTIVES if word != "late"], 3), "late"]

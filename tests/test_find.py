@@ -19,7 +19,7 @@ FEATURES = {
     0: TOO,
     1: ["Prices vary depending{2} on the weather{9}.", "It depends on you, and we left early{3}."],
     2: ["I usually{4} walk to work.", "She usually{4} drives."],
-    3: ["Yes, I do{5} like it.", "No, I do{5} not like it.", "Why do{5} you like it?"],
+    3: ["Yes, I do{5} believe it.", "No, I do{5} not like it.", "Why do{5} you like it?"],
     4: ["The answer is clear{3}.", "We saw clear{3} water."],
     5: [
         "The car was stolen{3} last night.",

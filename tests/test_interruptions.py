@@ -39,7 +39,8 @@ def rows(name, word):
 
 def peaks(source):
     """By feature, the words at its peaks."""
-    found = "MATCH (f:Feature {source: $s}) RETURN [(f)-[:PEAKS_AT]->(t) | t.text], COUNT { (f)-[:FIRES_ON]->() } ORDER BY f.index"
+    found = """MATCH (f:Feature {source: $s})
+        RETURN [(f)-[:PEAKS_AT]->(t) | t.text], COUNT { (f)-[:FIRES_ON]->() } ORDER BY f.index"""
     return syntaxlens.query(found, {"s": source}).rows()
 
 

@@ -26,7 +26,8 @@ def ask(cypher, name):
 
 def test_the_graph_of_one_window(name):
     load([row(7, "<bos>{900}Birds{1} sing{5}. It\nrained{2}<bos>{900} and then")], source=name)
-    tokens = """MATCH (:Source {name: $source})-[:HAS_WINDOW]->(:Window)<-[:IN_WINDOW]-(s:Sentence)<-[:IN_SENTENCE]-(t:Token)
+    tokens = """MATCH (:Source {name: $source})-[:HAS_WINDOW]->(:Window)
+            <-[:IN_WINDOW]-(s:Sentence)<-[:IN_SENTENCE]-(t:Token)
         RETURN t.i, t.text, t.lemma, t.space, [(t)-[:NEXT]->(n) | n.i], s.text, s.cut,
             [(f:Feature {source: $source})-[e:FIRES_ON]->(t) | e.activation] ORDER BY t.i"""
     assert ask(tokens, name) == [
@@ -42,7 +43,8 @@ def test_the_graph_of_one_window(name):
     peak = """MATCH (:Source {name: $source})-[:HAS_FEATURE]->(f:Feature {index: 7})-[p:PEAKS_AT]->(t)
         RETURN f.id, t.text, p.activation, p.rank, p.strong, p.piece, size(f.map_pos)"""
     assert ask(peak, name) == [(f"{name}/7", "sing", 5.0, 0, True, "sing", 2)]
-    subject = "MATCH (:Feature {source: $source})-[:FIRES_ON]->(h)-[:DEP]->(c {text: 'It'}) RETURN h.text, c.dep, c.pos, c.tag"
+    subject = """MATCH (:Feature {source: $source})-[:FIRES_ON]->(h)-[:DEP]->(c {text: 'It'})
+        RETURN h.text, c.dep, c.pos, c.tag"""
     assert ask(subject, name) == [("rained", "nsubj", "PRON", "PRP")]
 
 
@@ -158,7 +160,8 @@ def test_an_export_with_gaps_and_later_explanations(tmp_path, name):
     write_lines(explanations, [line(1, description="one"), line(1, description="two"), line(2050, description="three")])
     for given in explanations, tmp_path:
         load(given)
-        facts = "MATCH (f:Feature {source: $source}) RETURN f.contexts, f.density, f.explanations, f.neuronpedia ORDER BY f.index"
+        facts = """MATCH (f:Feature {source: $source})
+            RETURN f.contexts, f.density, f.explanations, f.neuronpedia ORDER BY f.index"""
         assert ask(facts, source := f"{name}/6-res") == [
             (1, 0.25, ["one", "two"], source),
             (1, None, ["three"], source),

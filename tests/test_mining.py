@@ -28,7 +28,7 @@ def constructions(db):
             row(1, f"{filler(n)} The {noun} {pick(['is', 'was', 'seems', 'looked'])} too {adjective}{{5}}."),
             row(
                 2,
-                f"{filler(n)} {pick(['Usually', 'Normally'])}{{5}} {pick(['a', 'my', 'this'])} {noun} gets {adjective}.",
+                f"{filler(n)} {pick(['Usually', 'Normally'])}{{5}} {pick(['a', 'my', 'this'])} {noun} is {adjective}.",
             ),
             row(3, f'{filler(n)}\n"{{5}}{noun.title()}," said {pick(["Ann", "he", "one"])}.'),
         ]
@@ -45,9 +45,7 @@ def test_a_feature_that_fires_harder_after_depending_on():
 
 def test_an_open_slot_is_named_by_its_part_of_speech():
     assert syntaxlens.subtrees(f"{SOURCE}/1")["pattern"][0].startswith("[ADJ] >advmod too")
-    assert syntaxlens.sequences(f"{SOURCE}/1")["reading"][0].startswith(
-        ("too [ADJ]", "NOUN _ too [ADJ]", "the NOUN _ too [ADJ]")
-    )
+    assert syntaxlens.sequences(f"{SOURCE}/1")["pattern"][0] == "too [ADJ]"
 
 
 def test_a_slot_that_two_words_fill_names_both():
@@ -76,6 +74,7 @@ def test_real_features(real):
 
 def test_every_feature_of_the_sample_is_on_every_map(sample):
     missing = """MATCH (f:Feature {source: 'sample/wide'}) WHERE f.contexts > 0
-        AND any(point IN [f.map_pos, f.map_supervised, f.map_structure, f.map_decoder] WHERE point IS NULL OR isNaN(point[0]))
+        AND any(point IN [f.map_pos, f.map_supervised, f.map_structure, f.map_decoder]
+            WHERE point IS NULL OR isNaN(point[0]))
         RETURN count(f)"""
     assert syntaxlens.query(missing).item() == 0

@@ -13,7 +13,8 @@ from syntaxlens.queries import inspection
 from syntaxlens.queries.patterns.nodes import descendants
 
 SOURCE = "test/rules"
-VERBS = "taken broken stolen written painted opened moved cleaned built found lost chosen hidden burned washed fixed".split()  # noqa: SIM905
+VERBS = """taken broken stolen written painted opened moved cleaned built found lost chosen hidden burned washed
+fixed""".split()  # noqa: SIM905
 
 
 def planted(seed, count=30):
@@ -25,7 +26,8 @@ def planted(seed, count=30):
             f"We saw {pick(['a', 'the', 'my', 'one'])} zebra{value} by the {noun}.",
             f"The {noun} is in New York{value}, not in York or in old York.",
             f"The {noun} is too {ADJECTIVES[n % len(ADJECTIVES)]}{value}, but the {pick(NOUNS)} is {pick(ADJECTIVES)}.",
-            f"The {noun} {pick(['was', 'is', 'has been'])} {pick(['', 'quickly ', 'not '])}{VERBS[n % 16]}{value}, and we have {pick(VERBS)} it.",
+            f"The {noun} {pick(['was', 'is', 'has been'])} {pick(['', 'quickly ', 'not '])}"
+            f"{VERBS[n % 16]}{value}, and we have {pick(VERBS)} it.",
         ]
         rows += [row(feature, f"{filler(seed * 1000 + n * 4 + feature)} {text}") for feature, text in enumerate(texts)]
     return rows
@@ -51,7 +53,7 @@ def test_kinds_and_rules():
     assert found["kind"].to_list()[:4] == ["word", "phrase", "syntactic", "syntactic"]
     assert found["rules"].to_list()[:2] == [["[zebra]"], ["new [_]"]]
     assert found["rules"][2].to_list() in (["too [_]"], ["too [ADJ]"])
-    assert ">auxpass" in found["rules"][3][0]
+    assert not any(verb in rule for verb in VERBS for rule in found["rules"][3])
     assert syntaxlens.features(SOURCE, sort="syntax_score")["kind"].to_list()[:2] == ["syntactic"] * 2
 
 
@@ -89,8 +91,8 @@ def test_most_real_features_get_a_kind_and_rules_look_only_back(sample):
 
 
 def test_predict(tmp_path):
-    texts = ["A zebra é in New York.", "", "Not York. That is too funny, and the door was shut."]
-    expected = [(0, 2, 7, "zebra", "0"), (0, 17, 21, "York", "1"), (2, 22, 27, "funny", "2"), (2, 46, 50, "shut", "3")]
+    texts = ["A zebra é in New York.", "", "Not York. That is too funny, and the door was not shut."]
+    expected = [(0, 2, 7, "zebra", "0"), (0, 17, 21, "York", "1"), (2, 22, 27, "funny", "2"), (2, 50, 54, "shut", "3")]
     (plain := tmp_path / "a.txt").write_text("\r\n".join(texts), "utf-8-sig")
     for given in texts, plain, write_lines(tmp_path / "a.jsonl", [{"text": text} for text in texts]):
         found = (

@@ -40,7 +40,8 @@ def status(form: str) -> None:
     if "password_file" in state:
         click.echo(
             "Neo4j Browser, Desktop and any driver connect with this URI, user and password. From a shell:\n"
-            f'  NEO4J_PASSWORD="$(cat {shlex.quote(state["password_file"])})" cypher-shell -a {state["uri"]} -u {state["user"]}'
+            f'  NEO4J_PASSWORD="$(cat {shlex.quote(state["password_file"])})" '
+            f"cypher-shell -a {state['uri']} -u {state['user']}"
         )
 
 

@@ -55,7 +55,11 @@ def _render(frame: "pl.DataFrame", form: str, in_table: Sequence[str]) -> str | 
     from syntaxlens.common import export
 
     if form != "table":
-        return {"json": export.to_json, "csv": export.to_csv, "parquet": export.to_parquet}[form](frame)
+        return (
+            export.to_parquet(frame)
+            if form == "parquet"
+            else (export.to_json if form == "json" else export.to_csv)(frame)
+        )
     if frame.is_empty():
         notice("No rows.")
     shown = [name for name in in_table if name in frame.columns] or frame.columns

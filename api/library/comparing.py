@@ -33,10 +33,9 @@ def similar(feature: str, source: str | None = None, *, limit: int = 20) -> pl.D
 def compare(first: str, second: str, *, top: int = 1) -> pl.DataFrame:
     """For each feature of the first source, its best matches in the second, by structure alone."""
     found = similarity.compare(connect(), first, second, top)
+    everyone = counted(found.matches["feature"].n_unique(), "feature")
     matched = found.matches.filter("above_chance")["feature"].n_unique()
-    notice(
-        f"A score above {found.chance:.2f} is better than chance. {matched:,} of {counted(found.matches['feature'].n_unique(), 'feature')} have such a match."
-    )
+    notice(f"A score above {found.chance:.2f} is better than chance. {matched:,} of {everyone} have such a match.")
     return found.matches
 
 

@@ -49,10 +49,9 @@ class Feature:
         if self.properties["contexts"]:
             shown = self.tokens().filter(pl.col("rank") < _SHOWN, pl.col("offset").abs() <= _REACH)
             for context in shown.partition_by("rank"):
+                peak = context.select(pl.col("activation").max()).item()
                 words = "".join(map(self._shaded, context.iter_rows(named=True)))
-                rows.append(
-                    f'<tr><td>{context.select(pl.col("activation").max()).item():.1f}</td><td style="text-align:left">{words}</td></tr>'
-                )
+                rows.append(f'<tr><td>{peak:.1f}</td><td style="text-align:left">{words}</td></tr>')
         explanation = escape(self.properties.get("explanation", ""))
         # The class keeps notebooks from reading dollar signs as mathematics.
         return (

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def explain(name: str) -> pl.DataFrame:
-    """The rules of a feature, or of each feature of a source, with its kind. `estimated_f1` is from top contexts alone."""
+    """The rules and kind of a feature, or of each one of a source. `estimated_f1` is from top contexts alone."""
     table = browse.rules(connect(), name)
     return table.select("feature", "rules", "kind", "syntax_score", "estimated_f1", "note")
 

@@ -30,7 +30,7 @@ def read_shard(path: Path, arrays: Any, reading: Reading) -> Iterator[Record]:
     first, last = map(int, shard.groups()) if shard else (0, MAX_FEATURE)
     # Caches store latents less the shard's first, except the oldest and the unsplit ones, which alone use int64.
     is_absolute = locations[:1].dtype == np.int64 and not (
-        0 < locations.shape[0] and locations[:10_000][:, 2].min() < first
+        locations.shape[0] > 0 and locations[:10_000][:, 2].min() < first
     )
     if not shard and not is_absolute:
         raise FieldError(

@@ -65,7 +65,7 @@ def strings(value: Any, name: str) -> list[str]:
         raise FieldError(f"`{name}` holds {reprlib.repr(wrong)}. It should hold the tokens' text, not ids.") from None
     if length > MAX_CHARACTERS:
         raise FieldError(f"`{name}` has {length:,} characters, and the limit is {MAX_CHARACTERS:,}. Cut it.")
-    return value  # type: ignore[no-any-return]
+    return value
 
 
 def numbers(value: Any, name: str) -> np.ndarray:
@@ -87,7 +87,7 @@ def check_finite(array: np.ndarray, name: str) -> None:
 def objects(value: Any, name: str) -> list[Object]:
     if not all(isinstance(item, dict) for item in _list(value, name, "objects")):
         raise FieldError(f"`{name}` should be a list of objects, not {reprlib.repr(value)}.")
-    return value  # type: ignore[no-any-return]
+    return value
 
 
 def explanations(*texts: Any) -> list[str]:

@@ -133,7 +133,7 @@ def _token_cell(items: str) -> list[str]:
     # String by string, because NumPy prints no commas and Python would then join its strings into one.
     if _NUMPY_WRAPPING.sub("", _PYTHON_STRING.sub("", items)).strip(", \r\n"):
         raise ValueError(items)
-    return ast.literal_eval(f"[{','.join(_PYTHON_STRING.findall(items))}]")  # type: ignore[no-any-return]
+    return ast.literal_eval(f"[{','.join(_PYTHON_STRING.findall(items))}]")
 
 
 def _value_cell(items: str) -> list[float]:

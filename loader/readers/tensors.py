@@ -55,6 +55,6 @@ def pick(path: Path, arrays: Any, *names: str) -> Array:
     if name is None:
         raise InputError(f"{path}: it has no array called {' or '.join(names)}, only {', '.join(arrays) or 'nothing'}.")
     try:
-        return arrays[name]  # type: ignore[no-any-return]
+        return arrays[name]
     except (ValueError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: `{name}` cannot be read ({error}). Save it as a plain array of numbers.") from None

@@ -47,7 +47,7 @@ def naming(path: Path) -> Iterator[None]:
 
 def open_text(path: Path) -> TextIO:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, "rt", encoding="utf-8-sig", newline="")  # type: ignore[return-value]
+    return opener(path, "rt", encoding="utf-8-sig", newline="")
 
 
 def lines(path: Path) -> Iterator[str]:

@@ -35,7 +35,7 @@ class Vocabulary:
                 f"token id {wrong} is not among the {len(self.strings):,} of {self.name}. "
                 "Name the model's own tokenizer with --tokenizer."
             )
-        return self.strings[ids].tolist()  # type: ignore[no-any-return]
+        return self.strings[ids].tolist()
 
     def matrix(self, ids: Array) -> TokenMatrix:
         """Check a matrix of ids, and give access to its rows as strings."""
@@ -53,7 +53,7 @@ class Vocabulary:
         for number in range(-(-ids.shape[0] // _ROWS_AT_ONCE)):
             if (rows := block(number)).size:
                 self.spell(np.array([rows.min(), rows.max()]))
-            digest.update(np.ascontiguousarray(rows))
+            digest.update(rows.tobytes())
         return TokenMatrix(
             digest.hexdigest(),
             (ids.shape[0], ids.shape[1]),

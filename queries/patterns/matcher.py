@@ -65,7 +65,7 @@ def bind(corpus: Corpus, root: Node, peaks: np.ndarray, looking_back: bool = Fal
         first = len(table)
         table += [(*test, n == len(group) - 1) for group in own for n, test in enumerate(group)]
         nodes.append((parent, STEPS.index(link.step) if link else 0, first, len(table)))
-    return _bind(  # type: ignore[no-any-return]
+    return _bind(
         corpus.trees,
         np.array(nodes, np.int32),
         np.array(table, np.int32).reshape(-1, 4),

@@ -218,9 +218,10 @@ class _Reader:
         return None if word == "_" else Label("lemma", word.lower())
 
     def _no_such_tag(self, word: str, position: int) -> NoReturn:
+        listed = f" They are {', '.join(PARTS_OF_SPEECH)}."
         close = suggestion(word, PARTS_OF_SPEECH) or suggestion(word[:3], PARTS_OF_SPEECH)
         self._fail(
-            f"{word} is not a part of speech.{close or ' They are ' + ', '.join(PARTS_OF_SPEECH) + '.'} Write words in lower case.",
+            f"{word} is not a part of speech.{close or listed} Write words in lower case.",
             position,
         )
 

@@ -30,7 +30,7 @@ class Pattern:
         return " AND ".join(" ".join(notation.words(part)) for part in self.parts)
 
     def cypher(self, source: str | None = None, *, any_firing: bool = False) -> str:
-        """A query without parameters that returns `feature` and `support` for each feature that peaks in the pattern."""
+        """A query, without parameters, for the `feature` and `support` of each feature that peaks in the pattern."""
         return (
             f"{compiler.firings(self.parts, source, any_firing=any_firing)}\n"
             "RETURN feature.id AS feature, count(DISTINCT peak) AS support\nORDER BY support DESC, feature"

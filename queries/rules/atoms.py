@@ -105,15 +105,15 @@ def _step(path: int, n: int) -> int:
 
 @inlined
 def label_of(trees: Trees, postings: Postings, token: int, column: int) -> int:
-    return postings.word_labels[postings.first_label[trees.word[token]] + column]  # type: ignore[no-any-return]
+    return postings.word_labels[postings.first_label[trees.word[token]] + column]
 
 
 @inlined
 def has_label(trees: Trees, postings: Postings, token: int, label: int) -> bool:
     if postings.column[label] != HAS:
-        return label_of(trees, postings, token, postings.column[label]) == label  # type: ignore[no-any-return]
+        return label_of(trees, postings, token, postings.column[label]) == label
     word = trees.word[token]
-    for place in range(postings.first_label[word] + HAS, postings.first_label[word + 1]):  # noqa: SIM110
+    for place in range(postings.first_label[word] + HAS, postings.first_label[word + 1]):
         if postings.word_labels[place] == label:
             return True
     return False
@@ -163,7 +163,7 @@ def _earlier(trees: Trees, token: int, peak: int, n: int) -> tuple[int, int]:
 def _follow(trees: Trees, token: int, step: int, n: int) -> int:
     """The n-th token that a dependency step may lead to: -2 if its relation is another, -1 when there are no more."""
     reached = neighbour(trees, token, step & 1, n)
-    return reached if reached < 0 or trees.dep[token if step & 1 else reached] == step // 2 - 1 else -2  # type: ignore[no-any-return]
+    return reached if reached < 0 or trees.dep[token if step & 1 else reached] == step // 2 - 1 else -2
 
 
 @inner
@@ -191,8 +191,8 @@ def _holds(trees: Trees, postings: Postings, atom: int, peak: int, spare: np.nda
         for offset in range(path):
             if not trees.follows[peak - offset]:
                 return False
-        return has_label(trees, postings, peak - path, atom & LABEL)  # type: ignore[no-any-return]
-    for n in range(_reach(trees, peak, _step(path, 0), _step(path, 1), peak, spare)):  # noqa: SIM110
+        return has_label(trees, postings, peak - path, atom & LABEL)
+    for n in range(_reach(trees, peak, _step(path, 0), _step(path, 1), peak, spare)):
         if has_label(trees, postings, spare[n], atom & LABEL):
             return True
     return False

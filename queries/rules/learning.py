@@ -20,6 +20,7 @@ FEWEST_CONTEXTS = 6  # to tell a kind
 CHANCE = 0.001  # held-out peaks must be hit more often than this level of significance allows
 PHRASE_GAIN, SYNTAX_GAIN = 0.05, 0.1  # of held-out F
 _MOST_WINDOWS, _MOST_EXAMPLES = 100, 500
+_COINS = np.random.default_rng(0).integers(2, size=_MOST_WINDOWS)
 _PROSE_REACH = 20  # tokens on each side of a peak
 _CODE = re.compile(r"[={}_;<>\[\]\\]|\w\(")
 _FAMILIES = WORD, PHRASE, ANYTHING
@@ -45,7 +46,6 @@ class Learner:
     def __init__(self, corpus: Corpus, stop_words: frozenset[str], *, silence_is_known: bool = True) -> None:
         self._corpus, self._index, self._silence_is_known = corpus, Index(corpus), silence_is_known
         self._is_prose = _prose(corpus, stop_words)
-        self.tuning = search.Tuning()
 
     def rules(self, feature: int, evidence: Evidence, *families: int) -> list[list[Pattern]]:
         """The rules of each family, learned from all contexts."""
@@ -100,7 +100,8 @@ class Learner:
             examples * _growth(heights[: evidence.strong]), examples * (len(self._corpus) / len(tokens) - 1)
         )
         pieces = np.array(self._index.pieces.get(feature, []), np.int64)
-        halves = np.repeat(order % 2, (end - first)[order]).astype(np.int8)
+        # Of each two neighbours in rank, one goes to each half. Which, is drawn, as an input can have a rhythm.
+        halves = np.repeat((order ^ _COINS[order // 2]) % 2, (end - first)[order]).astype(np.int8)
         found, results = search.solve(
             self._corpus.trees,
             self._index.postings,
@@ -109,7 +110,7 @@ class Learner:
             status,
             pieces,
             float(elsewhere),
-            self.tuning,
+            search.Tuning(),
             tasks,
         )
         return found, results, (len(strong), len(tokens))
@@ -136,7 +137,7 @@ def _growth(heights: np.ndarray) -> float:
 
 
 def _prose(corpus: Corpus, stop_words: frozenset[str]) -> np.ndarray:
-    """By token, but only at peaks: whether the text around it has the function words of prose, and few signs of code."""
+    """By token, set only at peaks: whether the text around has the function words of prose, and little code."""
     kinds = corpus.words.select(
         word=pl.col("text").str.contains(r"\p{L}"),
         function=pl.col("lower").is_in(list(stop_words)) & (pl.col("text").str.len_chars() > 1),

@@ -245,7 +245,7 @@ def _best_rule(
                     best_score = score
                     for n in range(len(trial)):
                         best[n] = trial[n]
-    return best[0] >= 0  # type: ignore[no-any-return]
+    return best[0] >= 0
 
 
 @inlined
@@ -255,6 +255,8 @@ def _may_join(problem: Problem, rule: np.ndarray, depth: int, atom: int, family:
         return False
     for n in range(depth):
         other = problem.atoms[rule[n]] >> 32
+        if family == PHRASE and problem.row[rule[n]] == SHAPE:  # a shape is no fixed word
+            return False
         # One dependency at most, and two labels on a token only if one is its part of speech.
         if min(path, other) >= 4 or (path == other and (problem.row[atom] == POS) == (problem.row[rule[n]] == POS)):
             return False
@@ -343,13 +345,13 @@ def _score(
     predicted += (hits + negatives) * weight + max(beyond, expected)
     if accept:
         work.sums[0], work.sums[1] = true, predicted
-    return 2 * true / (work.sums[2] * weight + problem.elsewhere + predicted)  # type: ignore[no-any-return]
+    return 2 * true / (work.sums[2] * weight + problem.elsewhere + predicted)
 
 
 @inlined
 def _variant(rule: np.ndarray, word: int) -> int:
     """The atom that stands first in the rule when its slot holds its n-th word."""
-    return rule[MAX_ATOMS + word - 1 if word else 0]  # type: ignore[no-any-return]
+    return rule[MAX_ATOMS + word - 1 if word else 0]
 
 
 @inlined
@@ -377,7 +379,7 @@ def _counted(
     slot = (key * 0x2545F4914F6CDD1D >> 40) & (_MEMO - 1)
     counts = problem.memo[slot]
     if problem.memo_keys[slot] == key and (counts[1] >= 0 or not negatives):
-        return slot  # type: ignore[no-any-return]
+        return slot
     size, anchor = 0, 0
     for number in (high, a + b + c - low - high, low):
         if number:
@@ -404,7 +406,7 @@ def _counted(
                     half = problem.silent_in[place + work.reached[n] - problem.tokens[place]]
                     if half >= 0:
                         counts[1 + half] += 1
-    return slot  # type: ignore[no-any-return]
+    return slot
 
 
 @inlined

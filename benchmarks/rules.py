@@ -1,0 +1,53 @@
+"""How well rules predict firings on other text. The constants were tuned on one half of the wide features."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from common import NARROW, WIDE, wide_corpus
+
+import syntaxlens
+from syntaxlens.loader import census
+from syntaxlens.loader.records import Reading
+from syntaxlens.parsing import pipelines
+from syntaxlens.queries import browse
+from syntaxlens.queries.rules import rulebook, search
+from syntaxlens.queries.rules.learning import Learner
+from syntaxlens.store.database import connect
+
+_INDEX = pl.col("feature").str.split("/").list.last().cast(int)
+_ENOUGH = pl.col("positives") >= rulebook.FEWEST_POSITIVES
+
+
+def measure(work: Path) -> dict[str, Any]:
+    truth = census.read(connect(), work / "unseen.wide", pipelines.find(), Reading())
+    rules = browse.rules(connect(), WIDE).filter(_INDEX.is_in(list(truth.features)), pl.col("strong") > 0)
+    # The same search with no dependencies, which a load does not store.
+    learner, evidence = Learner(wide_corpus(), pipelines.stop_words("en")), wide_corpus().evidence()
+    flat = [list(map(str, learner.rules(n, evidence[n], search.SEQUENCE)[0])) for n in rules.select(_INDEX).to_series()]
+    wide, without = (
+        rulebook.evaluate(table, truth.corpus, truth.features, 0.5)
+        for table in (rules, rules.with_columns(rules=pl.Series(flat)))
+    )
+    wide = wide.with_columns(no_dependencies_f1=without["f1"]).filter(_ENOUGH)
+    reported = wide.filter(_INDEX // 32 % 2 == 1)
+    gain = pl.col("f1") - pl.col("ngram_f1")
+    return {
+        "wide, tuned half": _means(wide.filter(_INDEX // 32 % 2 == 0)),
+        "wide, other half": _means(reported),
+        "share of those on which dependencies win by 0.1": round(
+            reported.select((pl.col("f1") - pl.col("no_dependencies_f1") >= 0.1).mean()).item(), 3
+        ),
+        "gain over n-grams in the other half, by kind": reported.group_by("kind")
+        .agg(pl.len(), gain.mean().round(3))
+        .to_dicts(),
+        "narrow": _means(syntaxlens.evaluate(NARROW, work / "full.narrow").filter(_ENOUGH)),
+        "kinds": {
+            source: dict(syntaxlens.features(source)["kind"].fill_null("unknown").value_counts().rows())
+            for source in (WIDE, NARROW)
+        },
+    }
+
+
+def _means(scores: pl.DataFrame) -> dict[str, float]:
+    return {"features": len(scores), **scores.select(pl.col("^.*f1$").mean().round(4)).row(0, named=True)}

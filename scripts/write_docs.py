@@ -1,0 +1,49 @@
+"""Write the pages of docs/ that come from the code: `make docs`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from syntaxlens.cli import commands
+from syntaxlens.queries.questions import catalogue
+
+GENERATED = "<!-- Written by `make docs`. -->"
+
+
+def pages() -> dict[str, str]:
+    return {"commands.md": "\n\n".join(_commands()) + "\n", "questions.md": "\n\n".join(_questions()) + "\n"}
+
+
+def _commands() -> Iterator[str]:
+    yield f"# Commands\n\n{GENERATED}"
+    yield (
+        "Results go to standard output, progress and notices to standard error. A mistake exits with 1 or 2. A table\n"
+        "shows the main columns; JSON, CSV and Parquet have them all. In CSV, text that a spreadsheet would run as a\n"
+        "formula gets a leading apostrophe."
+    )
+    waiting = list(commands.commands.items())
+    while waiting:
+        name, command = waiting.pop(0)
+        if isinstance(command, click.Group):
+            waiting += [(f"{name} {part}", inner) for part, inner in command.commands.items()]
+        else:
+            context = click.Context(command, info_name=f"syntaxlens {name}", terminal_width=100, show_default=True)
+            yield f"## {name}\n\n```\n{command.get_help(context)}\n```"
+
+
+def _questions() -> Iterator[str]:
+    yield f"# Ready-made questions\n\n{GENERATED}"
+    yield (
+        "Each is a form on the app's Query page, `syntaxlens query --name NAME --param KEY=VALUE`, and\n"
+        "`syntaxlens.ask(NAME, {KEY: VALUE})`. Without `source`, a question covers all sources. Those about\n"
+        "constructions assume the labels of spaCy's English pipelines. To add one, put a file in `queries/catalogue/`."
+    )
+    for question in catalogue().values():
+        yield f"## {question.name}\n\n{question.title} {question.description}\n\nParameters: `{question.signature}`"
+        yield f"```cypher\n{question.cypher}```"
+
+
+if __name__ == "__main__":
+    for name, text in pages().items():
+        (Path(__file__).parents[1] / "docs" / name).write_text(text, encoding="utf-8")

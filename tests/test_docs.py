@@ -1,0 +1,71 @@
+"""The docs, the notebook and the package list keep up with the code."""
+
+import re
+import runpy
+import tomllib
+from pathlib import Path
+
+import nbclient
+import nbformat
+
+import syntaxlens
+from syntaxlens.cli import commands
+
+ROOT = Path(__file__).parents[1]
+
+
+def doc(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def test_the_generated_pages_are_current():
+    for name, text in runpy.run_path(str(ROOT / "scripts" / "write_docs.py"))["pages"]().items():
+        assert doc(name) == text, "run `make docs`"
+
+
+def test_every_label_edge_and_property_is_described(sample):
+    described = set(re.findall(r"\w+", doc("graph.md")))
+    names = {
+        name
+        for listing in ("labels", "relationshipTypes", "propertyKeys")
+        for name in syntaxlens.query(f"CALL db.{listing}()").to_series()
+    }
+    assert names - described == set()
+
+
+def test_every_function_is_described_and_every_command_is_a_function():
+    assert {name for name in syntaxlens.__all__ if not re.search(rf"`{name}\b", doc("python.md"))} == set()
+    assert set(commands.commands) <= set(syntaxlens.__all__)
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_notebook_runs(sample):
+    notebook = nbformat.read(ROOT / "docs" / "tour.ipynb", as_version=4)
+    nbclient.NotebookClient(notebook, timeout=300).execute()
+    shown = [
+        output.get("data", {}).get("text/html", "") for cell in notebook.cells for output in cell.get("outputs", [])
+    ]
+    assert any("strong contexts" in html and "background:rgba" in html for html in shown)
+
+
+def test_a_wheel_would_hold_every_file():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
+    roots = {package: ROOT / folder for package, folder in settings["package-dir"].items()}
+    shipped = set()
+    for package in settings["packages"]:
+        top = max((name for name in roots if f"{package}.".startswith(f"{name}.")), key=len)
+        folder = roots[top].joinpath(*package.removeprefix(top).split("."))
+        shipped |= {file for pattern in ["*.py", *settings["package-data"]["*"]] for file in folder.glob(pattern)}
+    present = {
+        file
+        for root in roots.values()
+        for file in root.rglob("*")
+        if file.is_file() and "__pycache__" not in file.parts
+    }
+    assert present - shipped == set()
+    assert sum(file.stat().st_size for file in present if file.parent.name == "sample") < 5_000_000
