@@ -4,12 +4,14 @@ The importer replaces a database. So it builds one aside, which takes the place 
 still empty and nothing else is attached to it.
 """
 
+import shutil
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from syntaxlens.common.terminal import counted, progress
+from syntaxlens.common.errors import DatabaseError
+from syntaxlens.common.terminal import counted, notice, progress
 from syntaxlens.loader.writer import TOKEN_PROPERTIES, Payload
 from syntaxlens.parsing.columns import FOLLOWS, sentences
 from syntaxlens.store import schema
@@ -33,14 +35,19 @@ def suits(db: Database, payload: Payload) -> bool:
 
 
 def write(db: Database, payload: Payload, folder: Path) -> bool:
-    """False if the managed database came into use meanwhile, and is untouched."""
+    """False if that failed or the managed database came into use meanwhile. It is then untouched."""
     assert db.server
     files = _Files(folder / "import")
     with progress(f"Importing {counted(len(payload.used_windows), 'window')}"):
         _write_tables(files, payload)
         aside = Server(files.folder)
         (files.folder / "arguments").write_text("\n".join([*_OPTIONS, *files.arguments]))
-        aside.admin("database", "import", "full", "neo4j", "@arguments")
+        try:
+            aside.admin("database", "import", "full", "neo4j", "@arguments")
+        except DatabaseError as error:  # it has limits of its own, such as on a field's length
+            notice(f"{error}\nWriting over Bolt instead.")
+            shutil.rmtree(files.folder)
+            return False
         for file in files.folder.glob("*.csv"):
             file.unlink()
         if not _is_free(db):

@@ -21,7 +21,7 @@ from syntaxlens.loader.plan import Checked, Options, Plan, refuse_full_disk
 from syntaxlens.loader.records import MAX_FEATURE, Reading
 from syntaxlens.loader.summary import Summary
 from syntaxlens.parsing import pipelines
-from syntaxlens.queries import analysis
+from syntaxlens.queries import analysis, maps
 from syntaxlens.queries.corpus import Corpus
 from syntaxlens.store import schema
 from syntaxlens.store.database import Database
@@ -92,6 +92,8 @@ def _carry_out(db: Database, plan: Plan, options: Options, origins: list[str]) -
     if plan.changes_analysis:
         record(complete=False, pending=[*owed, *plan.to_write])
     if plan.to_write:
+        if len(plan.to_write) >= maps.FEWEST:
+            maps.compile_ahead()
         payload = _write(db, plan, options)
         record(complete=False, pending=[*owed, *plan.to_write])  # the importer's graph has only the source's name
         if plan.stored.keys() <= plan.to_write.keys():  # all of the source is at hand, and need not be read back
@@ -99,7 +101,7 @@ def _carry_out(db: Database, plan: Plan, options: Options, origins: list[str]) -
             corpus = Corpus(tokens, payload.contexts.peaks, payload.contexts.firings(0, MAX_FEATURE))
     _write_facts(db, plan)
     if plan.changes_analysis:
-        if plan.replaced or plan.source.get("complete") is False:
+        if (plan.replaced or plan.source.get("complete") is False) and not owed:
             removal.free_windows(db, name)
         analysis.analyse(db, name, corpus)
         schema.await_indexes(db)

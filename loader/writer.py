@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -19,7 +18,7 @@ from syntaxlens.store.statements import Statements
 CYPHER = Statements(__file__)
 TOKEN_PROPERTIES = ["text", "lemma", "pos", "tag", "dep", "space"]
 _TOKENS_IN_A_TRANSACTION = 10_000
-_CONTEXTS_IN_A_TRANSACTION = 2_000
+_FIRINGS_IN_A_TRANSACTION = 20_000
 _FEATURES_IN_MEMORY = 1024
 _WRITERS = 2
 
@@ -61,7 +60,10 @@ def write(db: Database, payload: Payload) -> None:
     with progress(f"Writing {counted(len(payload.fingerprints), 'feature')}", len(payload.fingerprints)) as advance:
         for features, peaks, firings in payload.feature_batches():
             rows = _sentence_rows(peaks, firings, payload.windows)
-            for batch in _batches(features, "contexts", _CONTEXTS_IN_A_TRANSACTION):
+            edges = np.diff(
+                firings["feature"].to_numpy().searchsorted(features["index"].to_numpy(), "right"), prepend=0
+            )
+            for batch in _batches(features, edges, _FIRINGS_IN_A_TRANSACTION):
                 own = rows.filter(pl.col("feature").is_between(batch["index"][0], batch["index"][-1]))
                 statements = (CYPHER[name] for name in ("clear_features", "write_features", "write_firings"))
                 ids = batch["id"].to_list()
@@ -89,7 +91,8 @@ def _write_windows(db: Database, payload: Payload) -> None:
 
     with progress(f"Writing {counted(len(new), 'window')}", len(new)) as advance, ThreadPoolExecutor(_WRITERS) as pool:
         for tokens in payload.parses.parts(new):
-            for written in pool.map(send, _batches(window_rows(tokens), "tokens", _TOKENS_IN_A_TRANSACTION)):
+            rows = window_rows(tokens)
+            for written in pool.map(send, _batches(rows, rows["tokens"].to_numpy(), _TOKENS_IN_A_TRANSACTION)):
                 advance(written)
 
 
@@ -109,7 +112,6 @@ def _sentence_rows(peaks: pl.DataFrame, firings: pl.DataFrame, windows: Windows)
     return rows.with_columns(window=pl.Series(windows.ids[rows["window"].to_numpy()]).cast(pl.String))
 
 
-def _batches(frame: pl.DataFrame, weight: str, most: int) -> Iterator[pl.DataFrame]:
-    weights: Any = frame[weight].to_numpy().astype(np.int64)
+def _batches(frame: pl.DataFrame, weights: np.ndarray, most: int) -> Iterator[pl.DataFrame]:
     starts = np.unique((weights.cumsum() - weights) // most, return_index=True)[1].tolist()
     return (frame[start:end] for start, end in zip(starts, [*starts[1:], len(frame)], strict=True))

@@ -17,7 +17,7 @@ from syntaxlens.store.statements import Statements
 CYPHER = Statements(__file__)
 FIRM = 0.6  # the share of a feature's strong contexts in which an atom must hold to count as the feature's own
 DUPLICATE = 0.9  # a structural score: about what two halves of one feature reach
-_MOST_FILLERS = 6
+_MOST_FILLERS, _FEWEST_CONTEXTS = 6, 8
 _TEXT, _WHOLE, _REAL, _TEXTS = pl.String, pl.Int64, pl.Float64, pl.List(pl.String)
 _FAMILIES = {
     "family": _TEXT,
@@ -75,10 +75,15 @@ def splits(db: Database, source: str) -> pl.DataFrame:
             m.share,
             m.twin and f"{source}/{m.twin[0]}",
         )
-        for family, members in find_families(signatures.load(db, source))
+        for family, members in find_families(signatures.load(db, source), _well_attested(db, source))
         for m in members
     ]
     return pl.DataFrame(rows, _FAMILIES, orient="row")
+
+
+def _well_attested(db: Database, source: str) -> list[int]:
+    names = browse.features(db, source).filter(pl.col("strong") >= _FEWEST_CONTEXTS)["feature"]
+    return [int(name.rpartition("/")[2]) for name in names]
 
 
 class Member(NamedTuple):
@@ -90,9 +95,10 @@ class Member(NamedTuple):
     twin: tuple[int] | None = None
 
 
-def find_families(known: Signatures) -> list[tuple[str, list[Member]]]:
-    """Features that hold the same word in the same place, and are alike besides. The closest families come first."""
-    table = known.table.filter(pl.col("feature") >= 0, pl.col("path").str.contains(r"^( [-+])*$|^ [<>]\S+$"))
+def find_families(known: Signatures, features: list[int]) -> list[tuple[str, list[Member]]]:
+    """Features that hold the same word in the same place, and are alike besides. The most clearly divided come first."""
+    # What follows the peak cannot divide features: the model had not read it.
+    table = known.table.filter(pl.col("feature").is_in(features), pl.col("path").str.contains(r"^( -)*$|^ [<>]\S+$"))
     slots: dict[int, _Slots] = defaultdict(lambda: defaultdict(dict))
     for feature, path, lemma, share in (
         table.filter(pl.col("field") == "lemma", pl.col("share") > 0)
@@ -130,7 +136,9 @@ def find_families(known: Signatures) -> list[tuple[str, list[Member]]]:
             }
             described = list(_members(members, among, general, slots, is_tree))
             if any(member.role != "general" for member in described):
-                found.append((-among.max(axis=1).mean() * np.log2(min(len(members), 8)), _written(general), described))
+                parts = [member.share for member in described if member.share]
+                clarity = (sum(parts) + among.max() / 2) / len(members) * np.log2(min(len(members), 6))
+                found.append((-clarity, _written(general), described))
                 for feature in members:
                     placed[feature].add(len(found))
     merged: dict[str, list[Member]] = defaultdict(list)
@@ -167,14 +175,14 @@ def _members(
         for path, fillers in slots[feature].items():
             if _fits(path, is_tree) and not (path in general and general[path][0].field == "lemma"):
                 lemmas = sorted(fillers, key=lambda lemma: (-fillers[lemma], lemma))[:_MOST_FILLERS]
-                lemmas = [lemma for lemma in lemmas if 5 * fillers[lemma] >= fillers[lemmas[0]]]
+                lemmas = [lemma for lemma in lemmas if fillers[lemma] > max(0.1, fillers[lemmas[0]] / 5)]
                 share = min(1.0, sum(map(fillers.__getitem__, lemmas)))
                 elsewhere = sorted(sum(other.get(path, {}).get(lemma, 0) for lemma in lemmas) for other in others)
                 lead = share - elsewhere[(len(elsewhere) - 1) // 2]
                 if lead >= FIRM:
                     best = max(
                         best,
-                        (lead - 0.05 * (len(lemmas) + path.count(" ") + 2 * path.count("+")) + 1, path, lemmas, share),
+                        (lead - 0.05 * (len(lemmas) + path.count(" ")) + 1, path, lemmas, share),
                     )
         lead, path, lemmas, share = best
         twin = (features[scores[n].argmax()],) if scores[n].max() >= DUPLICATE else None
@@ -190,7 +198,7 @@ def _written(labels: dict[str, tuple[Label, ...]]) -> str:
 
 
 def _node_name(path: str) -> str:
-    return "peak" if not path else f"{path[1]}{path.count(' ')}" if path[1] in "+-" else path.strip()
+    return "peak" if not path else f"{path[1]}{path.count(' ')}" if path[1] == "-" else path.strip()
 
 
 def descendants(db: Database, narrow: str, wide: str, feature: int | None = None) -> pl.DataFrame:

@@ -1,12 +1,21 @@
 """Features laid out in two dimensions with UMAP. The same input gives the same map."""
 
+import subprocess
+import sys
 import warnings
 from typing import Any
 
 import numpy as np
 
 _NEIGHBOURS = 15
-_FEWEST = 8  # distinct points that UMAP can do anything with
+FEWEST = 8  # distinct points that UMAP can do anything with
+_compiling: list[subprocess.Popen[bytes]] = []
+
+
+def compile_ahead() -> None:
+    """UMAP's first import after an installation compiles for a minute. Let another process do that meanwhile."""
+    if "umap" not in sys.modules and not _compiling:
+        _compiling.append(subprocess.Popen([sys.executable, "-c", "import umap"], stderr=subprocess.DEVNULL))
 
 
 def layout(vectors: np.ndarray, classes: np.ndarray | None = None) -> np.ndarray:
@@ -17,7 +26,7 @@ def layout(vectors: np.ndarray, classes: np.ndarray | None = None) -> np.ndarray
     _, first, twin = np.unique(keys, return_index=True, return_inverse=True)
     distinct = vectors[first].astype(np.float32)
     points = (
-        _principal(distinct) if len(first) < _FEWEST else _umap(distinct, None if classes is None else classes[first])
+        _principal(distinct) if len(first) < FEWEST else _umap(distinct, None if classes is None else classes[first])
     )
     spread = max(float(np.ptp(points)), 1.0) * 0.004
     crowded = np.bincount(twin)[twin] > 1
@@ -30,6 +39,8 @@ def _principal(vectors: np.ndarray) -> np.ndarray:
 
 
 def _umap(vectors: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
+    for ahead in _compiling:
+        ahead.wait()
     import umap
     from sklearn.neighbors import NearestNeighbors
 

@@ -28,7 +28,9 @@ def _commands() -> Iterator[str]:
         if isinstance(command, click.Group):
             waiting += [(f"{name} {part}", inner) for part, inner in command.commands.items()]
         else:
-            context = click.Context(command, info_name=f"syntaxlens {name}", terminal_width=100, show_default=True)
+            context = click.Context(
+                command, info_name=f"syntaxlens {name}", terminal_width=100, **commands.context_settings
+            )
             yield f"## {name}\n\n```\n{command.get_help(context)}\n```"
 
 

@@ -101,6 +101,8 @@ class Database:
                 if self.server:
                     self.server.start()
                     self._uri, self._auth = self.server.uri, self.server.credentials
+                if not self._uri.startswith(("bolt", "neo4j")):
+                    raise ConfigurationError("Only the Bolt protocol is spoken.")
                 driver = neo4j.GraphDatabase.driver(
                     self._uri,
                     auth=self._auth if self._auth[1] else None,

@@ -37,6 +37,8 @@ server.memory.pagecache.size={page_cache_mb}m
 db.memory.transaction.max={transaction_mb}m
 db.tx_log.rotation.retention_policy=keep_none
 db.tx_log.preallocate=false
+# Keeps the log short, and with it the recovery after a kill.
+db.checkpoint.interval.time=30s
 """
 
 
@@ -148,7 +150,7 @@ class Server:
         jars = distribution.library()
         notice("Starting Neo4j. `syntaxlens db stop` stops it.")
         self._set_password()
-        for _ in range(3):  # another program can take the port between our choice and Neo4j's start
+        for _ in range(3):  # another program can take the port that we chose, and a killed server holds on a while
             self._configure()
             command = distribution.java("org.neo4j.server.CommunityEntryPoint", _heap_mb(), jars)
             command += [f"--home-dir={self.folder}", f"--config-dir={self._settings_file.parent}", "--console-mode"]
@@ -159,7 +161,9 @@ class Server:
                 )
             if self._answers(child):
                 return True
-            if "Address already in use" not in self.log_file.read_text(errors="replace"):
+            if not re.search(
+                "Address already in use|locked by another process", self.log_file.read_text(errors="replace")
+            ):
                 break
         raise DatabaseError(f"Neo4j did not start. From {self.log_file}:\n{_gist(self.log_file.read_text())}")
 

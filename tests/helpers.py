@@ -3,7 +3,9 @@
 import json
 import random
 import re
+import tempfile
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -74,8 +76,7 @@ def write_delphi(folder, rows, first=0):
 
 def read(folder, *inputs, tokenizer=None, tokens=None, **options):
     """All that a load does before it asks the database: its checked sources, and its notes."""
-    scratch = folder / f".scratch-{random.getrandbits(64)}"
-    scratch.mkdir()
+    scratch = Path(tempfile.mkdtemp(dir=folder.parent))
     intake = Intake(scratch, options.get("source"), FeatureRanges(options.get("features")))
     intake.read(inputs, Reading(tokenizer=tokenizer, tokens=tokens))
     return [Checked(staged, pipelines.find(), Options(**options)) for staged in intake.sources.values()], intake.notes

@@ -125,9 +125,10 @@ def test_similar_tells_what_is_shared_and_leaves_the_unknown_empty():
 
 
 def test_decoders_and_firings_are_compared_where_they_can_be(sample):
-    best = syntaxlens.compare("sample/narrow", "sample/wide").sort("score").row(-1, named=True)
-    hit = syntaxlens.similar(best["feature"], "sample/wide").row(0, named=True)
-    assert (hit["feature"], hit["decoder_cosine"] > 0.5, hit["firing_overlap"] > 0.3) == (best["match"], True, True)
+    best = syntaxlens.compare("sample/narrow", "sample/wide").sort("score").tail(9)
+    hits = pl.concat(syntaxlens.similar(feature, "sample/wide", limit=1) for feature in best["feature"])
+    assert hits["feature"].to_list() == best["match"].to_list()
+    assert (hits["decoder_cosine"].median() > 0.5, hits["firing_overlap"].median() > 0.3) == (True, True)
 
 
 def occluding(shuffle):
@@ -143,7 +144,7 @@ def occluding(shuffle):
                 row(
                     feature,
                     " ".join(
-                        f"A {NOUNS[(n + k) % 30]} is too {w}{'{5}' * f}."
+                        f"The {NOUNS[n]} {NOUNS[k]} is too {w}{'{5}' * f}."
                         for k, (w, f) in enumerate(zip(words, fires, strict=True))
                     ),
                 )

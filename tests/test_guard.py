@@ -18,7 +18,7 @@ REFUSED = [
     "DROP INDEX syntaxlens_lemma IF EXISTS",
     "CREATE USER eve SET PASSWORD 'a long password'",
     "SHOW USERS",
-    "USE system SHOW DATABASES",
+    "SHOW DATABASES",
     "SHOW SETTINGS",
     "CALL dbms.listConfig()",
     "CALL db.clearQueryCaches()",

@@ -19,7 +19,7 @@ import os, signal, sys, syntaxlens
 from syntaxlens.loader import writer
 from syntaxlens.store.database import Database
 path, source, mark, n = sys.argv[1:]
-writer._CONTEXTS_IN_A_TRANSACTION, writer._TOKENS_IN_A_TRANSACTION, writer._WRITERS = 10, 200, 1
+writer._FIRINGS_IN_A_TRANSACTION, writer._TOKENS_IN_A_TRANSACTION, writer._WRITERS = 10, 200, 1
 write, seen = Database.write, []
 def doomed(db, *statements, **parameters):
     seen.extend(s for s in statements if mark in s)
@@ -80,7 +80,7 @@ def test_a_server_killed_in_mid_load(db, name, monkeypatch):
         write(self, *statements, **parameters)
 
     with monkeypatch.context() as patch:
-        patch.setattr(writer, "_CONTEXTS_IN_A_TRANSACTION", 10)
+        patch.setattr(writer, "_FIRINGS_IN_A_TRANSACTION", 10)
         patch.setattr(Database, "write", fatal)
         with pytest.raises(DatabaseError, match="same command again"):
             syntaxlens.load(rows(name, "big"), source=name)

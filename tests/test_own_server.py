@@ -83,7 +83,7 @@ def test_a_users_own_server(db, name, tmp_path, monkeypatch, request):
         write(self, *statements, **parameters)
 
     with monkeypatch.context() as patch:
-        patch.setattr(writer, "_CONTEXTS_IN_A_TRANSACTION", 10)
+        patch.setattr(writer, "_FIRINGS_IN_A_TRANSACTION", 10)
         patch.setattr(Database, "write", restarting)
         syntaxlens.load(ROWS, source=name)
     assert len(batches) > 2

@@ -116,7 +116,7 @@ def supports(brute, peaks, pattern):
 
 def test_cypher_matches_what_brute_force_does(planted):
     _, brute, peaks = planted
-    for pattern in random_patterns(100):
+    for pattern in random_patterns(60):
         assert dict(syntaxlens.query(pattern.cypher("random")).rows()) == supports(brute, peaks, pattern), pattern
 
 

@@ -31,6 +31,7 @@ TABLES = {
         gzip.compress("\r\n\r\n".join(map(json.dumps, ROWS)).encode("utf-8-sig"))
     ),
     "array.json": lambda path: path.write_text(json.dumps(ROWS, indent=1)),
+    "array.jsonl": lambda path: path.write_text(json.dumps(ROWS, indent=1)),
     "lines.json": lambda path: write_lines(path, ROWS),
     **{
         f"{orient}.json": lambda path, o=orient: FRAME.to_json(path, orient=o)
@@ -140,7 +141,8 @@ def test_an_old_delphi_cache_has_absolute_latents_and_its_tokens_apart(tmp_path)
     np.save(tmp_path / "ids.npy", ids)
     assert firings(tmp_path, cache, tokens=tmp_path / "ids.npy") == EXPECTED
     save_file({"tokens": ids}, cache / "tokens.safetensors")
-    assert firings(tmp_path, cache) == EXPECTED
+    cache.rename(tmp_path / ".model.layers.11")
+    assert firings(tmp_path, tmp_path) == EXPECTED
 
 
 def test_a_delphi_run_finds_its_tokenizer_by_name_and_keeps_explanations(tmp_path):
@@ -227,6 +229,7 @@ def test_a_bad_record_is_named_by_file_line_and_field(tmp_path, line, message, s
     [
         ("a.csv", b"feature,tokens,values\n1,\"['a' ... 'b']\",\"[1, 2]\"", "a.csv:2: `tokens` is not a whole list"),
         ("a.csv", b"feature,tokens,values\n1,['a', 'b'],[1, 2]", "a.csv:2: 5 cells"),
+        ("a.csv", b'feature;tokens;values\n2.000;["a"];[1]', "`feature` is '2.000'"),
         ("a.csv", b"x,y\n1,2", "no header"),
         ("a.csv", "feature,tokens,values\n".encode("utf-16"), "not UTF-8"),
         ("a.jsonl", b"", "no contexts"),

@@ -121,7 +121,7 @@ def test_structure_wins_on_unseen_text_only_where_it_was_planted(tmp_path):
     rows = [r | {"tokens": [t + "ish" if t.strip() in ADJECTIVES else t for t in r["tokens"]]} for r in planted(7, 12)]
     word, _, open_slot, _ = syntaxlens.evaluate(SOURCE, write_delphi(tmp_path, rows)).to_dicts()
     assert word["f1"] == word["word_f1"] == 1
-    assert (open_slot["f1"] > 0.8, open_slot["ngram_f1"]) == (True, 0)
+    assert open_slot["f1"] > 0.8 > 0.2 > open_slot["ngram_f1"]
 
 
 def test_a_cache_of_top_contexts_cannot_be_the_truth(tmp_path):

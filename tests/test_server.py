@@ -1,8 +1,6 @@
 """The managed server: private, shared, self-healing, and with a graph that survives kills and backups."""
 
 import json
-import os
-import signal
 import socket
 import subprocess
 import sys
@@ -78,8 +76,9 @@ def test_the_life_of_a_home(db, name, cli, tmp_path, request, monkeypatch):
 
     # Killed, with its port taken and its password lost.
     state = syntaxlens.db.status()
-    os.kill(state["pid"], signal.SIGKILL)
-    syntaxlens.db.stop()
+    (killed := psutil.Process(state["pid"])).kill()
+    killed.wait()
+    connect().disconnect()
     (home / "neo4j" / "password").unlink()
     with socket.create_server(("127.0.0.1", int(state["uri"].rpartition(":")[2]))):
         assert dump(name) == over_bolt

@@ -50,7 +50,7 @@ def read_shard(path: Path, arrays: Any, reading: Reading) -> Iterator[Record]:
 
 def read_explanation(path: Path) -> Iterator[Record]:
     hookpoint, latent = EXPLANATION.fullmatch(path.name).groups()  # type: ignore[union-attr]
-    source, _ = _source(path.resolve().parents[1] / "latents" / hookpoint, hookpoint)
+    source, _ = _source(path.parent.resolve().parent / "latents" / hookpoint, hookpoint)
     yield Facts(source, int(latent), {"explanations": fields.explanations(json.loads(path.read_bytes()))})
 
 
@@ -62,7 +62,11 @@ def _source(folder: Path, hookpoint: str) -> tuple[str, str | None]:
 
 
 def _separate_tokens(path: Path, reading: Reading) -> tensors.Array:
-    nearby = (folder / f"tokens{suffix}" for folder in path.resolve().parents[:3] for suffix in tensors.SUFFIXES)
+    nearby = (
+        folder / f"tokens{suffix}"
+        for folder in (path.parent.resolve() / path.name).parents[:3]
+        for suffix in tensors.SUFFIXES
+    )
     file = reading.tokens or next(filter(Path.is_file, nearby), None)
     if file is None:
         raise FieldError(

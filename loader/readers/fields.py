@@ -29,7 +29,8 @@ def at(place: str, records: Iterable[T]) -> Iterator[T]:
 def feature_index(value: Any, name: str) -> int:
     try:
         number = float(value)  # exports write "123", spreadsheets 123.0
-        if number.is_integer() and 0 <= number <= MAX_FEATURE and not isinstance(value, bool):
+        is_ambiguous = isinstance(value, bool) or (isinstance(value, str) and value.endswith(".000"))  # or thousands?
+        if number.is_integer() and 0 <= number <= MAX_FEATURE and not is_ambiguous:
             return int(number)
     except (TypeError, ValueError, OverflowError):
         pass

@@ -14,7 +14,7 @@ _FEATURES_AT_ONCE = 2048
 
 
 def read_examples(path: Path, arrays: Any, reading: Reading) -> Iterator[Record]:
-    folder = path.resolve().parent
+    folder = path.parent.resolve()  # the file itself may be a link into a cache of blobs
     model = text_files.json_file(folder / "config.json").get("model_name")
     source = "/".join([Path(str(model)).name, folder.parent.name, folder.name] if model else [folder.name])
     slots = [tensors.pick(path, arrays, name) for name in ("seq_ids", "positions", "activations")]

@@ -33,10 +33,13 @@ _COMPANIONS = re.compile(
     r"(cfg|config|run_config|runner_cfg|run_settings|skipped_indexes|tokenizer\w*|special_tokens_map|vocab)\.json"
     r"|(release|model|sourceset|source|inference_hosts\w*)\.jsonl|index\.json\.gz|tokens\.(safetensors|np[yz])"
 )
+# Not every hidden folder: old delphi runs name theirs like `.model.layers.11`.
+_CLUTTER = {".git", ".cache", ".venv", ".ipynb_checkpoints", "__MACOSX"}
 _FORMATS = (
     "syntaxlens reads tables with `feature`, `tokens` and `values` (.jsonl, .json, .csv, .tsv, .parquet, also "
     "gzipped) and the files of Neuronpedia, SAEDashboard, delphi, Gemma Scope 2 and circuit-tracer."
 )
+_NO_FIRINGS = "it holds no firings. An SAE's weights go after --decoder, token ids after --tokens."
 
 
 class _UnknownFormatError(FieldError):
@@ -53,7 +56,8 @@ def files(path: Path) -> list[Path]:
         file
         for file in path.rglob("*")
         if file.is_file()
-        and not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(path).parts)
+        and not file.name.startswith(".")
+        and _CLUTTER.isdisjoint(file.relative_to(path).parts)
         and not _COMPANIONS.fullmatch(file.name)
         and _may_be_data(file)
     ]
@@ -123,7 +127,7 @@ def _read(file: Path, reading: Reading) -> Iterator[Record]:
         place = f"{file}: row " if _ROWS[suffix] is table.parquet_rows else f"{file}:"
         return read_rows(_ROWS[suffix](file), place, reading, file)
     if not _may_be_data(file):
-        raise _UnknownFormatError("this kind of file is not known.")
+        raise _UnknownFormatError(_NO_FIRINGS if suffix in tensors.SUFFIXES else "this kind of file is not known.")
     if suffix == ".bin":
         return circuit_tracer.read_packed(file, reading)
     if suffix == ".txt":
@@ -133,7 +137,7 @@ def _read(file: Path, reading: Reading) -> Iterator[Record]:
         return delphi.read_shard(file, arrays, reading)
     if "seq_ids" in arrays:
         return gemma_scope.read_examples(file, arrays, reading)
-    raise _UnknownFormatError("it holds no firings. An SAE's weights go after --decoder, token ids after --tokens.")
+    raise _UnknownFormatError(_NO_FIRINGS)
 
 
 def _records(row: Any, reading: Reading, path: Path | None) -> Iterator[Record] | None:

@@ -63,6 +63,9 @@ def json_lines(path: Path) -> Iterator[tuple[int, Any]]:
         try:
             yield number, orjson.loads(line)
         except orjson.JSONDecodeError:
+            if number == 1 and line.startswith("["):  # one array over many lines, whatever the file is called
+                yield from json_values(path)
+                return
             if not line.isspace():
                 try:
                     yield number, json.loads(line)  # it accepts NaN, so that the error can name the field

@@ -96,9 +96,7 @@ class Learner:
             status[place[tokens[place] == marked]] = value
         examples = int((status > 0).sum())
         # The feature's own windows were chosen for its firings, so the rest of the corpus is no richer in them.
-        elsewhere = min(
-            examples * _growth(heights[: evidence.strong]), examples * (len(self._corpus) / len(tokens) - 1)
-        )
+        elsewhere = min(_unseen(heights[: len(strong)], examples), examples * (len(self._corpus) / len(tokens) - 1))
         pieces = np.array(self._index.pieces.get(feature, []), np.int64)
         # Of each two neighbours in rank, one goes to each half. Which, is drawn, as an input can have a rhythm.
         halves = np.repeat((order ^ _COINS[order // 2]) % 2, (end - first)[order]).astype(np.int8)
@@ -130,10 +128,11 @@ class Learner:
         return Pattern(tuple(map(from_paths, parts)))
 
 
-def _growth(heights: np.ndarray) -> float:
-    """How many positives lie outside the top windows for each one inside. The flatter the top, the more."""
+def _unseen(heights: np.ndarray, examples: int) -> float:
+    """How many positives to expect outside the top windows. The flatter the top, the more."""
     top = heights[:50]
-    return float(2.4 / (np.log(top[: (len(top) + 1) // 2] / top[-1]).mean() + 0.01))
+    steepness = np.log(top[: (len(top) + 1) // 2] / top[-1]).mean() + 0.01
+    return len(heights) * float(np.clip((0.41 / steepness) ** 2.65 * (examples / len(heights)) ** 0.27, 3, 660))
 
 
 def _prose(corpus: Corpus, stop_words: frozenset[str]) -> np.ndarray:

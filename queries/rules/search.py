@@ -18,14 +18,17 @@ WORD, PHRASE, SEQUENCE, ANYTHING = range(4)
 BOTH_HALVES = 2  # beside 0 and 1, the halves of the contexts
 _BEAM = 3
 _MEMO = 1 << 13
+# Ways to score a rule. The bounds suppose no false positives, and so need no counting; _REFINED supposes that more
+# atoms will remove nine in ten of them. On held-out contexts, long rules need no discount.
+_LEARNING, _BOUND, _BOUND_FOR_LAST_WORD, _REFINED, _LEARNED, _HELD_OUT = np.arange(6)
 
 
 class Tuning(NamedTuple):
-    unseen_matches: float = 10.0  # added to a rule's count, for the rare word that the corpus happens to lack
-    trust: float = 10.0  # how many words of a feature's own windows weigh as much as the estimate of precision
+    unseen_matches: float = 20.0  # added to a rule's count, for the rare word that the corpus happens to lack
+    trust: float = 4.0  # how many words of a feature's own windows weigh as much as the estimate of precision
     per_atom: float = 0.95  # what is left of a rule's promise for each atom after its first
     per_dependency: float = 0.9
-    least_gain: float = 0.003  # of F, for one more word or rule
+    least_gain: float = 0.005  # of F, for one more word or rule
     least_share: float = 0.35  # of its examples, that a rule must keep when it gains an atom
     per_spelling: float = 0.97  # for a word as written, so that the plainer lemma wins a near tie
 
@@ -99,12 +102,12 @@ def solve(
         for rule in rules[task]:
             if not _best_rule(trees, postings, problem, work, family, learned, rule):
                 break
-            _score(trees, postings, problem, work, rule, learned, 1.0, 1.0, True)
+            _score(trees, postings, problem, work, rule, learned, _LEARNED)
         tested = learned if learned == BOTH_HALVES else 1 - learned
         _begin(problem, work, tested)
         for rule in rules[task]:
             if rule[0] >= 0:
-                results[task, 0] = _score(trees, postings, problem, work, rule, tested, 0.0, 1.0, True)
+                results[task, 0] = _score(trees, postings, problem, work, rule, tested, _HELD_OUT)
                 for word in range(MAX_WORDS):
                     if _variant(rule, word) >= 0:
                         counts = problem.memo[_counted(trees, postings, problem, work, rule, word, True)]
@@ -222,17 +225,15 @@ def _best_rule(
                     continue
                 trial[depth] = atom
                 # Counting is the costly part, so first see whether the rule would matter with no false positives.
-                if _score(trees, postings, problem, work, trial, half, 1.0, 0.0, False) > max(
-                    before, scores[_BEAM - 1]
-                ):
-                    _offer(beam, scores, 0, trial, _score(trees, postings, problem, work, trial, half, 1.0, 1.0, False))
+                if _score(trees, postings, problem, work, trial, half, _BOUND) > max(before, scores[_BEAM - 1]):
+                    _offer(beam, scores, 0, trial, _score(trees, postings, problem, work, trial, half, _LEARNING))
                     if depth + 1 < MAX_ATOMS and family != WORD:
                         _offer(
                             beam,
                             scores,
                             _BEAM,
                             trial,
-                            _score(trees, postings, problem, work, trial, half, 1.0, 0.1, False),
+                            _score(trees, postings, problem, work, trial, half, _REFINED),
                         )
                 trial[depth] = -1
                 _support(problem, work, trial, 0)
@@ -240,12 +241,49 @@ def _best_rule(
             for widened in range(depth + 1 if scores[rank] > 0 else 0):
                 _load(trial, beam[rank], depth + 1)
                 trial[0], trial[widened] = trial[widened], trial[0]
-                score = _widen(trees, postings, problem, work, half, scores[rank])
-                if score > best_score:
-                    best_score = score
-                    for n in range(len(trial)):
-                        best[n] = trial[n]
+                best_score = _keep(best, best_score, trial, _widen(trees, postings, problem, work, half, scores[rank]))
+    # A set of words can be good though none of them stands out. So try one at the peak, and one before it, alone and
+    # with each of the best single atoms.
+    for parent in range(-1, 0 if family == WORD else 2 * _BEAM):
+        for path in range(2 if parent < 0 or work.scores[0, parent] > 0 else 0):
+            _load(trial, work.beams[0, parent], int(parent >= 0))
+            score = _add_lemma(trees, postings, problem, work, family, half, path, before)
+            if score > before:
+                best_score = _keep(best, best_score, trial, _widen(trees, postings, problem, work, half, score))
     return best[0] >= 0
+
+
+@inner
+def _add_lemma(
+    trees: Trees, postings: Postings, problem: Problem, work: _Work, family: int, half: int, path: int, score: float
+) -> float:
+    """Put first in the trial rule the lemma at `path` that raises F most above `score`, and return that F."""
+    trial, chosen = work.trial, -1
+    depth = int(trial[0] >= 0)
+    for atom in range(len(problem.atoms)):
+        if (
+            problem.atoms[atom] >> 32 == path
+            and problem.row[atom] == LEMMA
+            and _may_join(problem, trial, depth, atom, family)
+        ):
+            trial[depth] = atom
+            if (
+                _support(problem, work, trial, 0) >= 2
+                and _score(trees, postings, problem, work, trial, half, _BOUND) > score
+            ):
+                alone = _score(trees, postings, problem, work, trial, half, _LEARNING)
+                if alone > score:
+                    chosen, score = atom, alone
+    trial[depth] = trial[0]
+    trial[0] = chosen
+    return score
+
+
+@inlined
+def _keep(best: np.ndarray, best_score: float, rule: np.ndarray, score: float) -> float:
+    for n in range(len(rule) if score > best_score else 0):
+        best[n] = rule[n]
+    return max(score, best_score)
 
 
 @inlined
@@ -284,9 +322,9 @@ def _widen(trees: Trees, postings: Postings, problem: Problem, work: _Work, half
                 if (
                     is_new
                     and _support(problem, work, trial, place - MAX_ATOMS + 1) > 0
-                    and _score(trees, postings, problem, work, trial, half, 1.0, -1.0, False) > to_beat
+                    and _score(trees, postings, problem, work, trial, half, _BOUND_FOR_LAST_WORD) > to_beat
                 ):
-                    wider = _score(trees, postings, problem, work, trial, half, 1.0, 1.0, False)
+                    wider = _score(trees, postings, problem, work, trial, half, _LEARNING)
                     if wider > to_beat:
                         chosen, to_beat = atom, wider
                 atom += direction
@@ -305,20 +343,15 @@ def _score(
     work: _Work,
     rule: np.ndarray,
     half: int,
-    caution: float,
-    errors: float,
-    accept: bool,
+    mode: int,
 ) -> float:
-    """The estimated F of the rules so far and this one, which joins them if `accept`.
-
-    `caution` is 0 on held-out contexts, where long rules need no discount. `errors` scales the false positives. If it
-    is 0, nothing is counted; if it is -1, only the rule's last word goes uncounted.
-    """
+    """The estimated F of the rules so far and this one. When _LEARNED or _HELD_OUT, it joins them."""
+    accept = mode in (_LEARNED, _HELD_OUT)
     tuning, weight = problem.tuning, work.sums[3]
     true, predicted = work.sums[0], work.sums[1]
     discount = 1.0
     for n in range(MAX_ATOMS):
-        if rule[n] >= 0 and caution:
+        if rule[n] >= 0 and mode != _HELD_OUT:
             discount *= (tuning.per_atom if n else 1.0) * (
                 tuning.per_dependency if problem.needs[rule[n]] == ANYTHING else 1.0
             )
@@ -332,11 +365,14 @@ def _score(
             others += set_bits(work.bits[n] & ~problem.peaks[n])
             if accept:
                 work.left[n] &= ~work.bits[n]
-        if errors > 0 or (errors < 0 and word + 1 < MAX_WORDS and _variant(rule, word + 1) >= 0):
-            counts = problem.memo[_counted(trees, postings, problem, work, rule, word, errors != 0.1)]
-            if errors != 0.1:
+        is_last = word + 1 == MAX_WORDS or _variant(rule, word + 1) < 0
+        if mode != _BOUND and not (mode == _BOUND_FOR_LAST_WORD and is_last):
+            counts = problem.memo[_counted(trees, postings, problem, work, rule, word, mode != _REFINED)]
+            if mode != _REFINED:
                 negatives += counts[1] + counts[2] if half == BOTH_HALVES else counts[1 + half]
-            matches += abs(errors) * counts[0] + min(tuning.unseen_matches, problem.elsewhere / 10)
+            matches += counts[0] * (0.1 if mode == _REFINED else 1.0) + min(
+                tuning.unseen_matches, problem.elsewhere / 10
+            )
     expected = problem.elsewhere * hits / work.sums[2]
     beyond = max(matches - (hits + negatives) * weight, 1e-9)  # in the rest of the corpus
     precision = min(1.0, expected / beyond)
