@@ -1,11 +1,11 @@
 """The address holds all of the app's state."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
-# New values of settings. None removes one, and the key `path` moves to another page.
+# New values of settings. None removes one, the key `path` moves to another page, and `fresh` forgets all others.
 Changes = dict[str, str | int | None]
 _FEATURE = "/feature/"
 
@@ -31,7 +31,8 @@ class Address:
         return unquote(self.path.removeprefix(_FEATURE)) if self.path.startswith(_FEATURE) else None
 
     def changed(self, changes: Changes) -> "Address":
-        settings = {name: str(value) for name, value in (self.settings | changes).items() if value not in (None, "")}
+        merged = ({} if changes.get("fresh") else self.settings) | changes | {"fresh": None}
+        settings = {name: str(value) for name, value in merged.items() if value not in (None, "")}
         return Address(settings.pop("path", self.path), settings)
 
     def choice(self, name: str, options: Collection[str]) -> str:
@@ -51,6 +52,23 @@ class Address:
 
 def feature_path(feature: str) -> str:
     return _FEATURE + quote(feature)
+
+
+def to_page(path: str, **settings: str | int | None) -> Changes:
+    """Leaves this page's settings behind."""
+    return {"fresh": 1, "path": path, **settings}
+
+
+def to_map(source: str, features: Iterable[str]) -> Changes:
+    return to_page("/", source=source, features="_".join(dict.fromkeys(map(index_of, features))))
+
+
+def index_of(feature: str) -> str:
+    return feature.rpartition("/")[2]
+
+
+def source_of(feature: str) -> str:
+    return feature.rpartition("/")[0]
 
 
 def to_feature(feature: str) -> Changes:

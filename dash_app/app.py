@@ -5,12 +5,12 @@ from typing import Any
 
 import dash_cytoscape
 import dash_mantine_components as dmc
-import orjson
 from dash import MATCH, ClientsideFunction, Dash, Input, Output, State, _dash_renderer, dcc, html
 from flask import Response, request
 
 from syntaxlens.dash_app import routing
 from syntaxlens.dash_app.access import Access, protect
+from syntaxlens.dash_app.markup import as_json
 from syntaxlens.dash_app.pages import PAGES
 from syntaxlens.dash_app.visit import Size
 from syntaxlens.store.database import Database
@@ -44,7 +44,7 @@ def create_app(db: Database, access: Access) -> Dash:
 def _frame() -> Any:
     search = dmc.TextInput(
         id="search",
-        placeholder="Feature number, word or explanation",
+        placeholder="Feature number, word, or a pattern: more [ADJ]",
         size="xs",
         w=340,
         **{"aria-label": "Search the features"},
@@ -70,8 +70,7 @@ def _wire(app: Dash, db: Database) -> None:
     @app.server.post("/_show")
     def respond() -> Response:
         asked = request.get_json()
-        answer = routing.respond(db, asked["url"], Size(*asked["screen"]), asked["shown"])
-        return Response(orjson.dumps(answer, lambda component: component.to_plotly_json()), mimetype="application/json")
+        return as_json(routing.respond(db, asked["url"], Size(*asked["screen"]), asked["shown"]))
 
     def in_browser(name: str, *dependencies: Any, at_start: bool = False) -> None:
         app.clientside_callback(ClientsideFunction("address", name), *dependencies, prevent_initial_call=not at_start)

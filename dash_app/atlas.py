@@ -11,7 +11,7 @@ from syntaxlens.dash_app import colours
 from syntaxlens.dash_app.search import search
 from syntaxlens.dash_app.visit import Visit
 from syntaxlens.dash_app.widgets import number
-from syntaxlens.queries import views
+from syntaxlens.queries import families, views
 from syntaxlens.store.database import Database
 
 # By the property of Feature. Each is offered for the sources that have it.
@@ -29,7 +29,7 @@ SCORES = {
     "max_activation": "max activation",
     "density": "density",
 }
-FILTERS = ("q", "features", "zoom", "lasso", "only")
+FILTERS = ("q", "any", "features", "shared", "family", "zoom", "lasso", "only")
 _SCHEMA: dict[str, Any] = {
     **dict.fromkeys(("index", "contexts", "strong", "support"), pl.Int64),
     **dict.fromkeys(("id", "pattern", "reading", "explanation", *CATEGORIES), pl.String),
@@ -81,13 +81,19 @@ class Atlas:
 
     @cached_property
     def lit(self) -> pl.DataFrame:
-        """Those that the search, a list of `features`, the legend and the lasso leave. The map greys out the rest."""
+        """Those that the FILTERS leave, but for the zoom. The map greys out the rest."""
         address, found = self.visit.address, self.points
         if query := address["q"].strip():
-            hits = pl.DataFrame({"index": self.visit.read(_search, self.visit.source, query)}, {"index": pl.Int64})
+            hits = pl.DataFrame({"index": search(self.visit, self.features, query)}, {"index": pl.Int64})
             found = hits.join(found, on="index", maintain_order="left")
         if address["features"]:
             found = found.filter(pl.col("index").cast(pl.String).is_in(address["features"].split("_")))
+        if pattern := address["shared"]:
+            shared = self.visit.ask(families.shared_patterns, self.visit.source).filter(pattern=pattern)
+            found = found.filter(pl.col("id").is_in([member for row in shared["members"] for member in row]))
+        if family := address["family"]:
+            members = self.visit.ask(families.splits, self.visit.source).filter(family=family)["feature"]
+            found = found.filter(pl.col("id").is_in(members.to_list()))
         if address["only"]:
             found = found.filter(pl.col("group").is_in(address["only"].split("|")))
         if len(corners := address.numbers("lasso")) >= 6:
@@ -118,14 +124,11 @@ def _features(db: Database, source: str, revision: object) -> pl.DataFrame:
     return table.sort(order, descending=True, nulls_last=True)
 
 
-@lru_cache(32)
-def _search(db: Database, source: str, revision: object, query: str) -> list[int]:
-    return search(db, source, _features(db, source, revision), query)
-
-
 def _categories(values: pl.Series) -> tuple[list[Group], pl.Expr]:
     counts = values.value_counts(name="n").sort("n", values.name, descending=[True, False])
     groups = list(map(Group, counts[values.name], colours.CATEGORIES))
+    if values.name == "kind":
+        groups = [Group(kind, colour) for kind, colour in colours.KINDS.items() if kind in counts["kind"]]
     column = pl.col(values.name)
     return groups, pl.when(column.is_in([group.name for group in groups])).then(column)
 

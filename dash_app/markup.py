@@ -6,13 +6,16 @@ assets/components.js hands these to React, so text is never read as HTML.
 
 from typing import Any
 
+import orjson
+from flask import Response
+
 from syntaxlens.dash_app.address import Address, Changes
 
 Tag = dict[str, Any]
 
 
 def tag(name: str, /, *children: Any, cls: str | None = None, **attributes: Any) -> Tag:
-    """Children are text and other tags. None and False are left out."""
+    """Children are text and other tags. None and False are left out. A capitalised name is a component of assets/."""
     return {"tag": name, "with": attributes | {"className": cls} if cls else attributes, "in": children}
 
 
@@ -28,3 +31,7 @@ def markup(*tags: Any) -> Any:
 def component(name: str, /, **props: Any) -> Any:
     """One of the components in assets/components.js."""
     return {"namespace": "syntaxlens", "type": name, "props": props}
+
+
+def as_json(answer: Any) -> Response:
+    return Response(orjson.dumps(answer, lambda component: component.to_plotly_json()), mimetype="application/json")

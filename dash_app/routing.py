@@ -1,15 +1,17 @@
 """From an address to the properties that must change on the screen."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import dash_mantine_components as dmc
 
 from syntaxlens.common.errors import DatabaseError, NotFoundError, SyntaxlensError
 from syntaxlens.dash_app import widgets
-from syntaxlens.dash_app.address import Address
-from syntaxlens.dash_app.markup import markup, tag
-from syntaxlens.dash_app.pages import PAGES
+from syntaxlens.dash_app.address import Address, to_page
+from syntaxlens.dash_app.markup import Tag, link, markup
+from syntaxlens.dash_app.pages import PAGES, explore
+from syntaxlens.dash_app.search import is_construction
 from syntaxlens.dash_app.visit import Page, Part, Props, Size, Visit
 from syntaxlens.queries import browse
 from syntaxlens.store.database import Database
@@ -34,9 +36,12 @@ def respond(db: Database, url: str, screen: Size, shown: list[str]) -> dict[str,
 
 
 def _update(visit: Visit, shown: list[str]) -> dict[str, Any]:
+    visit = replace(visit, address=_searched(visit))
+    if visit.address["source"]:
+        browse.source(visit.db, visit.address["source"])
+    visit = replace(visit, address=_page(visit.address.path).settle(visit))
     page = _page(visit.address.path)
-    visit = replace(visit, address=page.settle(visit))
-    parts = [Part(["q"], _header), *page.parts]
+    parts = [Part(["q"], partial(_header, page)), *page.parts]
     keys = [page.title, *(_key(visit, part) for part in parts)]
     is_new = shown[:1] != keys[:1]
     props: Props = {}
@@ -48,7 +53,7 @@ def _update(visit: Visit, shown: list[str]) -> dict[str, Any]:
         for component in set(layout) & set(props):
             for name, value in props.pop(component).items():
                 setattr(layout[component], name, value)
-        props |= {"page": {"children": layout}, "menu": {"children": _menu(page)}}
+        props |= {"page": {"children": layout}}
     return {
         "props": props,
         "shown": keys,
@@ -56,6 +61,16 @@ def _update(visit: Visit, shown: list[str]) -> dict[str, Any]:
         "title": f"{visit.address.feature or page.title} · syntaxlens",
         "retry": not visit.sources[visit.source].get("complete"),
     }
+
+
+def _searched(visit: Visit) -> Address:
+    """The search box is on every page. A construction goes to the Find page, and all else to the table."""
+    address = visit.address
+    if address["first"] and is_construction(address["q"]):
+        return address.changed(to_page("/find", source=visit.source, q=address["q"]))
+    if address["first"] and _page(address.path) is not explore.PAGE:
+        return address.changed(to_page("/", source=visit.source, q=address["q"]))
+    return address
 
 
 def _page(path: str) -> Page:
@@ -71,7 +86,7 @@ def _key(visit: Visit, part: Part) -> str:
     return str(hash((visit.source, *states, *(values.get(name) for name in part.reads))))
 
 
-def _header(visit: Visit) -> Props:
+def _header(page: Page, visit: Visit) -> Props:
     sources = widgets.select("source", "Source", {name: name for name in visit.sources}, visit.source, w=220)
     banner = None
     if not visit.sources[visit.source].get("complete"):
@@ -81,11 +96,20 @@ def _header(visit: Visit) -> Props:
             color="yellow",
             p="xs",
         )
-    return {"sources": {"children": sources}, "search": {"value": visit.address["q"]}, "banner": {"children": banner}}
+    return {
+        "menu": {"children": _menu(page, visit)},
+        "search": {"value": visit.address["q"]},
+        "sources": {"children": sources},
+        "banner": {"children": banner},
+    }
 
 
-def _menu(present: Page) -> Any:
-    return markup(*(tag("a", page.title, href=page.paths[0], **widgets.current(page is present)) for page in PAGES))
+def _menu(present: Page, visit: Visit) -> Any:
+    def entry(page: Page) -> Tag:
+        changes = to_page(page.paths[0], source=visit.source)
+        return link(visit.address, changes, page.title, **widgets.current(page is present))
+
+    return markup(*map(entry, PAGES))
 
 
 def _instead(title: str, text: str, *, retry: bool) -> dict[str, Any]:

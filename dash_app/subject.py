@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from syntaxlens.dash_app.address import Address
+from syntaxlens.dash_app.address import Address, source_of
 from syntaxlens.dash_app.visit import Visit
 from syntaxlens.queries import browse, views
 from syntaxlens.queries.views import Context, Mined
@@ -22,7 +22,7 @@ class Subject:
 
     @classmethod
     def read(cls, visit: Visit, feature: str, suffix: str = "") -> "Subject":
-        return cls(visit, *visit.read(_read, feature.rpartition("/")[0], feature), suffix)
+        return cls(visit, *visit.read(_read, source_of(feature), feature), suffix)
 
     @property
     def address(self) -> Address:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar, cast
 
-from syntaxlens.dash_app.address import Address
+from syntaxlens.dash_app.address import Address, source_of
 from syntaxlens.store.database import Database, Row
 
 Props = dict[str, dict[str, Any]]  # new properties, by component id
@@ -29,13 +30,26 @@ class Visit:
     @property
     def source(self) -> str:
         """The source that the address names, else the first."""
-        named = self.address["source"] or (self.address.feature or "").rpartition("/")[0]
+        named = self.address["source"] or source_of(self.address.feature or "")
         return named if named in self.sources else next(iter(self.sources))
 
     def read(self, reader: Callable[..., T], source: str, *arguments: Any) -> T:
         """Call an `lru_cache`d `reader(db, source, revision, ...)`, which misses while the source is being loaded."""
+        return reader(self.db, source, self.revision(source), *arguments)
+
+    def revision(self, source: str) -> object:
         state = self.sources.get(source, {})
-        return reader(self.db, source, state.get("revision") if state.get("complete") else object(), *arguments)
+        return state.get("revision") if state.get("complete") else object()
+
+    def ask(self, query: Callable[..., T], *arguments: Any, **options: Any) -> T:
+        """`query(db, ...)`, remembered until any source changes."""
+        revisions = tuple(map(self.revision, self.sources))
+        return cast(T, _remembered(query, self.db, revisions, *arguments, **options))
+
+
+@lru_cache(64)
+def _remembered(query: Callable[..., Any], db: Database, revisions: object, /, *arguments: Any, **options: Any) -> Any:
+    return query(db, *arguments, **options)
 
 
 class Part(NamedTuple):

@@ -1,11 +1,12 @@
 """Controls that change one setting of the address, and small things that many panels use."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
 
 from syntaxlens.dash_app.address import Address
-from syntaxlens.dash_app.markup import Tag, tag
+from syntaxlens.dash_app.markup import Tag, link, tag
 
 
 def select(setting: str, label: str, options: dict[str, str], value: str, **props: Any) -> Any:
@@ -21,6 +22,48 @@ def segments(address: Address, setting: str, options: dict[str, str]) -> Any:
 
 def checkbox(address: Address, setting: str, label: str) -> Any:
     return dmc.Checkbox(id=_id(setting, "checked"), label=label, checked=bool(address[setting]), size="xs")
+
+
+def form(*children: Any, button: str, clears: Sequence[str] = ()) -> Tag:
+    """Submitting it puts each field in the address, under the field's name."""
+    cleared = (tag("input", type="hidden", name=name, value="") for name in clears)
+    return tag("form", *children, *cleared, tag("button", button, cls="primary"), cls="fields")
+
+
+def field(setting: str, label: str, value: str, **attributes: Any) -> Tag:
+    # The key makes a new box for a new value; otherwise the box keeps what was typed.
+    box = tag("input", name=setting, defaultValue=value, key=value, autoComplete="off", spellCheck=False, **attributes)
+    return tag("label", tag("small", label), box)
+
+
+def choices(address: Address, setting: str, options: dict[str, str], value: str, clears: Sequence[str] = ()) -> Tag:
+    links = (
+        link(address, dict.fromkeys(clears) | {setting: name}, title, **current(name == value))
+        for name, title in options.items()
+    )
+    return tag("nav", *links, cls="choices", **{"aria-label": setting})
+
+
+def bar(share: float, label: str) -> Tag:
+    return tag("span", tag("span", tag("i", style={"width": f"{share:.0%}"})), tag("small", label), cls="bar")
+
+
+def figures(found: Sequence[tuple[str, str]]) -> Tag:
+    """Large values, each above its meaning."""
+    return tag("div", *(tag("p", tag("b", value), tag("small", meaning)) for value, meaning in found), cls="figures")
+
+
+def note(*children: Any) -> Tag:
+    return tag("p", *children, cls="quiet")
+
+
+def warning(*children: Any) -> Tag:
+    return tag("p", *children, cls="doubt")
+
+
+def problem(text: str) -> Tag:
+    """Spacing is kept, since a message may point at a column."""
+    return tag("pre", text, cls="problem", role="alert")
 
 
 def message(title: str, text: str) -> Tag:

@@ -12,6 +12,17 @@ from syntaxlens.store.database import Database, Row
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
+EDGES = (
+    ("Source", "HAS_FEATURE", "Feature"),
+    ("Feature", "PEAKS_AT", "Token"),
+    ("Feature", "FIRES_ON", "Token"),
+    ("Feature", "HAS_PATTERN", "Pattern"),
+    ("Token", "DEP", "Token"),
+    ("Token", "NEXT", "Token"),
+    ("Token", "IN_SENTENCE", "Sentence"),
+    ("Sentence", "IN_WINDOW", "Window"),
+    ("Source", "HAS_WINDOW", "Window"),
+)
 
 
 class Word(NamedTuple):
@@ -107,6 +118,21 @@ def peaking_on(db: Database, source: str, word: str) -> list[int]:
 
 def shared_readings(db: Database, ids: list[str]) -> list[Row]:
     return db.rows(CYPHER["view_shared"], ids=ids)
+
+
+def kinds(db: Database, source: str) -> dict[str | None, int]:
+    """The number of features of each kind."""
+    return {row["kind"]: row["features"] for row in db.rows(CYPHER["view_kinds"], source=source)}
+
+
+def readings(db: Database, ids: list[str]) -> dict[str, str | None]:
+    """Of those ids that are features."""
+    return {row["id"]: row["reading"] for row in db.rows(CYPHER["view_readings"], ids=ids)}
+
+
+def properties(db: Database, source: str) -> dict[str, list[str]]:
+    """By label or type of edge."""
+    return {row["owner"]: sorted(row["names"]) for row in db.rows(CYPHER["view_properties"], source=source)}
 
 
 def cypher(name: str, feature: str) -> str:

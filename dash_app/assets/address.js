@@ -6,7 +6,10 @@ window.dash_clientside = window.dash_clientside || {};
   const RETRY_MS = 2000;
   // A branch is named by its place in one picture, and a region by its place on one map.
   const BRANCHES = ["pick", "open", "pick2", "open2"];
-  const OUTDATES = { by: BRANCHES, align: BRANCHES, weak: BRANCHES, map: ["zoom", "lasso"], colour: ["only"] };
+  const OUTDATES = {
+    by: BRANCHES, align: BRANCHES, weak: BRANCHES, map: ["zoom", "lasso"], colour: ["only"],
+    source: ["features", "shared", "family", "split", "run"], with: ["split", "zoom"],
+  };
   const setProps = (id, props) => window.dash_clientside.set_props(id, props);
   const here = () => location.pathname + location.search;
   const { promise: started, resolve: start } = Promise.withResolvers();
@@ -14,14 +17,17 @@ window.dash_clientside = window.dash_clientside || {};
   let asked = 0;
   let timer;
 
+  // Null if the app does not answer.
+  const post = (path, data) =>
+    fetch(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(data) })
+      .then((response) => response.json())
+      .catch(() => null);
+
   async function ask() {
     clearTimeout(timer);
     document.body.dataset.state = "waiting";
     const number = ++asked;
-    const body = JSON.stringify({ url: here(), screen: [innerWidth, innerHeight], shown });
-    const answer = await fetch("/_show", { method: "POST", headers: { "Content-Type": "application/json" }, body })
-      .then((response) => response.json())
-      .catch(() => null);
+    const answer = await post("/_show", { url: here(), screen: [innerWidth, innerHeight], shown });
     await started;
     if (number !== asked) return;
     if (answer) show(answer);
@@ -50,8 +56,9 @@ window.dash_clientside = window.dash_clientside || {};
     ask();
   }
 
-  function go({ path, ...settings }) {
+  function go({ path, fresh, ...settings }) {
     const url = new URL(location);
+    if (fresh) url.search = "";
     if (path) url.pathname = path;
     if ("view" in settings) {
       for (const name of BRANCHES) if (/^[LCR]/.test(url.searchParams.get(name))) url.searchParams.delete(name);
@@ -65,12 +72,12 @@ window.dash_clientside = window.dash_clientside || {};
 
   const without = (names) => Object.fromEntries(names.map((name) => [name, null]));
   const setting = (name) => new URLSearchParams(location.search).get(name);
-  Object.assign(window.syntaxlens, { go, setting, without });
+  Object.assign(window.syntaxlens, { go, post, setting, without });
 
   window.dash_clientside.address = {
     start: () => void start(),
     search(_, text) {
-      go({ q: text.trim(), first: text.trim() && 1, ...without(["zoom", "lasso", "only"]) });
+      go({ q: text.trim(), first: text.trim() && 1, ...without(["zoom", "lasso", "only", "features", "shared", "like"]) });
     },
     set(value, id) {
       go({ ...without(OUTDATES[id.setting] ?? []), [id.setting]: value === true ? 1 : value || null });

@@ -17,7 +17,13 @@ window.syntaxlens = window.syntaxlens || {};
         lens.go(changes);
       };
     }
-    return h(node.tag, props, ...node.in.map(draw));
+    if (node.tag === "form") {
+      props.onSubmit = (event) => {
+        event.preventDefault();
+        lens.go(Object.fromEntries(new FormData(event.target)));
+      };
+    }
+    return h(/^[A-Z]/.test(node.tag) ? lens[node.tag] : node.tag, props, ...node.in.map(draw));
   }
 
   function download({ selector, format, filename }) {
@@ -40,6 +46,7 @@ window.syntaxlens = window.syntaxlens || {};
     setTimeout(() => URL.revokeObjectURL(href), 60000);
   }
 
+  lens.draw = draw;
   lens.Markup = ({ tags }) => h(React.Fragment, null, ...tags.map(draw));
   window.dashAgGridComponentFunctions = { ...window.dashAgGridComponentFunctions, Markup: ({ value }) => draw(value) ?? null };
 

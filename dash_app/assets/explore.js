@@ -1,4 +1,4 @@
-// The map, the table and the drawer of pages/explore.py, as changes of address.
+// The map, and the table and the drawer of pages/explore.py, as changes of address.
 (() => {
   const lens = window.syntaxlens;
   const plot = () => document.querySelector("#map .js-plotly-plot");
@@ -44,8 +44,11 @@
 
   window.dash_clientside.explore = {
     choose(click) {
-      if (!click) return;
-      lens.go({ path: marked.base + click.points[0].customdata, ...lens.without(["pick", "open", "context", "word"]) });
+      const index = click?.points[0].customdata;
+      if (index === undefined) return;
+      if (marked.setting) return lens.go({ [marked.setting]: index });
+      const left = lens.without(["pick", "open", "context", "word", "source", "like", "marks"]);
+      lens.go({ path: marked.base + index, ...left });
     },
     zoom(change) {
       const graph = plot();

@@ -6,13 +6,12 @@ from typing import Any
 from urllib.parse import urlencode
 
 import dash_mantine_components as dmc
-import polars as pl
 from dash import ClientsideFunction, Dash, Input, Output, State, html
 
 from syntaxlens.common.errors import DatabaseError, NotFoundError
 from syntaxlens.dash_app import downloads, widgets
-from syntaxlens.dash_app.address import Address, feature_path, to_feature
-from syntaxlens.dash_app.atlas import FILTERS, Atlas
+from syntaxlens.dash_app.address import Address, to_feature
+from syntaxlens.dash_app.atlas import Atlas
 from syntaxlens.dash_app.markup import Tag, component, link, markup, tag
 from syntaxlens.dash_app.panels import drawer, feature_map, feature_table, tabs
 from syntaxlens.dash_app.panels.aside import aside
@@ -22,19 +21,12 @@ from syntaxlens.dash_app.visit import Page, Part, Props, Size, Visit
 from syntaxlens.queries import browse
 from syntaxlens.store.database import Database
 
-_FINDER_WIDTH, _ASIDE_WIDTH, _PADDING = 330, 210, 48
-_SELECTION = ("map", "colour", *FILTERS)
+_ASIDE_WIDTH, _PADDING = 210, 48
+_SELECTION = feature_map.SETTINGS
 _SUBJECTS = ("path", "beside")
 
 
 def _layout() -> Any:
-    finder = [
-        html.Div(id="map-controls", className="controls"),
-        html.Div([feature_map.graph(), html.Div(id="marker")], className="map"),
-        html.Div(id="legend"),
-        html.Div(id="summary"),
-        html.Div(id="table"),
-    ]
     feature = [
         html.Div(id="headlines", className="columns"),
         html.Div(id="tabs"),
@@ -51,21 +43,19 @@ def _layout() -> Any:
     )
     return html.Div(
         [
-            html.Div(finder, className="finder"),
+            feature_map.finder(html.Div(id="summary"), html.Div(id="table")),
             html.Div(feature, id="feature"),
             html.Aside(id="aside", tabIndex=0),
             overlay,
         ],
         className="explore",
-        style={"--finder": f"{_FINDER_WIDTH}px", "--aside": f"{_ASIDE_WIDTH}px"},
+        style={"--aside": f"{_ASIDE_WIDTH}px"},
     )
 
 
 def _settle(visit: Visit) -> Address:
     """Open the first feature of the table when none is named, after a search, and in a newly chosen source."""
     address = visit.address
-    if address["source"]:
-        browse.source(visit.db, address["source"])
     if address.feature is None or address["source"] or address["first"]:
         atlas = Atlas(replace(visit, address=address))
         stays = address.feature is not None and not address["source"]
@@ -88,15 +78,6 @@ def _subjects(visit: Visit) -> list[Subject]:
     return found
 
 
-def _map(visit: Visit) -> Props:
-    atlas = Atlas(visit)
-    return {
-        "map": {"figure": feature_map.figure(atlas)},
-        "map-controls": {"children": feature_map.controls(atlas)},
-        "legend": {"children": markup(*feature_map.legend(atlas))},
-    }
-
-
 def _table(visit: Visit) -> Props:
     atlas = Atlas(visit)
     # A new key makes a new grid, which asks for its rows afresh.
@@ -111,9 +92,7 @@ def _headlines(visit: Visit) -> Props:
     columns = [tag("div", *headline(each, [] if each.suffix else _steps(atlas, each))) for each in subjects]
     if len(subjects) < 1 + bool(visit.address["beside"]):
         columns.append(_missing(visit, visit.address["beside"] if subjects else visit.address.feature))
-    chosen = atlas.points.filter(pl.col("id") == visit.address.feature).select("index", "x", "y").to_dicts()
-    marker = component("Marker", base=feature_path(f"{visit.source}/0")[:-1], **(chosen[0] if chosen else {}))
-    return {"headlines": {"children": markup(*columns)}, "marker": {"children": marker}}
+    return {"headlines": {"children": markup(*columns)}}
 
 
 def _missing(visit: Visit, feature: str | None) -> Tag:
@@ -166,7 +145,7 @@ def _controls(visit: Visit) -> Props:
 def _views(visit: Visit) -> Props:
     subjects, tab = _subjects(visit), tabs.TABS[visit.address.choice("view", tabs.TABS)]
     is_pair = bool(visit.address["beside"])
-    width = visit.screen.width - _FINDER_WIDTH - _PADDING
+    width = visit.screen.width - feature_map.FINDER_WIDTH - _PADDING
     room = Size(width / 2 - 12 if is_pair else width - _ASIDE_WIDTH, max(0.44 * visit.screen.height, 300))
     silent = "The input has no text on which this feature fires: it may be dead, or rarer than the sample could show."
     columns = [html.Div(tab.content(each, room) if each.contexts else html.P(silent)) for each in subjects]
@@ -213,7 +192,8 @@ PAGE = Page(
     ["/", "/feature/"],
     _layout,
     [
-        Part(_SELECTION, _map),
+        Part(_SELECTION, feature_map.draw),
+        Part(["path", "map"], feature_map.marker),
         Part([*_SELECTION, "sort"], _table),
         Part([*_SUBJECTS, *_SELECTION, "sort"], _headlines),
         Part([*_SUBJECTS, "view"], _tabs),

@@ -5,7 +5,7 @@ from syntaxlens.dash_app.markup import Tag, link, tag
 from syntaxlens.dash_app.panels.picks import pattern_pick
 from syntaxlens.dash_app.panels.reading import reading
 from syntaxlens.dash_app.subject import Subject
-from syntaxlens.dash_app.widgets import current, heading, number
+from syntaxlens.dash_app.widgets import bar, current, heading, number
 from syntaxlens.queries.views import Mined
 
 
@@ -28,7 +28,7 @@ def _pattern(subject: Subject, mined: Mined) -> Tag:
         subject.address,
         {setting: None if is_picked else pattern_pick(mined)},
         reading(mined.reading, mined.activations, subject.maximum),
-        _bar(mined.support / max(total, 1), f"{mined.support}/{total}"),
+        bar(mined.support / max(total, 1), f"{mined.support}/{total}"),
         cls="pattern",
         title=mined.text,
         **current(is_picked),
@@ -37,7 +37,7 @@ def _pattern(subject: Subject, mined: Mined) -> Tag:
 
 def _parts_of_speech(subject: Subject) -> list[Tag]:
     mix = zip(subject.facts.get("pos_tags", [])[:4], subject.facts.get("pos_shares", []), strict=False)
-    rows = [tag("div", pos, _bar(share, f"{share:.0%}"), cls="share") for pos, share in mix if share >= 0.01]
+    rows = [tag("div", pos, bar(share, f"{share:.0%}"), cls="share") for pos, share in mix if share >= 0.01]
     return [heading("Share of activation"), *rows] if rows else []
 
 
@@ -63,10 +63,6 @@ def _logits(subject: Subject) -> list[Tag]:
         rows = [tag("div", tag("bdi", text.label(token)), f"{value:+.2f}", cls="spread") for token, value in pairs]
         found += [heading(title), tag("div", *rows, cls="logits")] if rows else []
     return found
-
-
-def _bar(share: float, label: str) -> Tag:
-    return tag("span", tag("span", tag("i", style={"width": f"{share:.0%}"})), tag("small", label), cls="bar")
 
 
 SECTIONS = [_patterns, _parts_of_speech, _activations, _logits]

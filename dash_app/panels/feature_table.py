@@ -7,9 +7,10 @@ import dash_ag_grid as dag
 
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import text, widgets
-from syntaxlens.dash_app.address import to_feature
+from syntaxlens.dash_app.address import Changes, to_feature, to_page
 from syntaxlens.dash_app.atlas import FILTERS, SCORES, Atlas
 from syntaxlens.dash_app.markup import Tag, link, tag
+from syntaxlens.dash_app.panels import feature_map
 from syntaxlens.dash_app.panels.reading import reading
 from syntaxlens.queries import views
 
@@ -18,12 +19,14 @@ _MOST_COMPARED = 3000
 
 def grid(atlas: Atlas) -> Any:
     columns: list[dict[str, Any]] = [
-        {"field": "index", "headerName": "No.", "width": 58},
+        {"field": "index", "headerName": "No.", "width": 50},
         {"field": "reading", "headerName": "Pattern", "flex": 1},
-        {"field": "cover", "headerName": "Cover", "width": 62},
+        {"field": "cover", "headerName": "Cover", "width": 54},
     ]
+    if atlas.colouring == "kind":
+        columns[-1] = {"field": "kind", "headerName": "Kind", "width": 66}
     if (score := _score(atlas)) is not None:
-        columns.append({"field": score, "headerName": "Score", "headerTooltip": SCORES[score], "width": 72})
+        columns.append({"field": score, "headerName": "Score", "headerTooltip": SCORES[score], "width": 52})
     order = atlas.visit.address["sort"]
     for column in columns:
         if column["field"] == order.removeprefix("-"):
@@ -46,6 +49,7 @@ def rows(atlas: Atlas, start: int, end: int) -> dict[str, Any]:
         cells = {
             "index": str(row["index"]),
             "reading": reading(row["reading"]),
+            "kind": row["kind"] or "–",
             "cover": f"{row['support']}/{row['strong']}" if row["support"] else "–",
         }
         if score:
@@ -77,8 +81,13 @@ def summary(atlas: Atlas) -> list[Tag]:
     if address["q"] and listed.is_empty():
         found.append(tag("p", f"Nothing in view matches “{text.visible(address['q'][:80])}”."))
     elif is_filtered and len(listed) > 1:
-        found.append(tag("p", tag("span", "In common: ", cls="quiet"), *_in_common(atlas), cls="common"))
+        found.append(tag("p", link(address, _to_common(atlas), "In common"), ": ", *_in_common(atlas), cls="common"))
     return found
+
+
+def _to_common(atlas: Atlas) -> Changes:
+    selection = {name: atlas.visit.address[name] for name in feature_map.SETTINGS}
+    return to_page("/patterns", view="common", source=atlas.visit.source, **selection)
 
 
 def _in_common(atlas: Atlas) -> list[Tag]:

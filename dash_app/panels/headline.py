@@ -22,6 +22,8 @@ def headline(subject: Subject, steps: list[Tag]) -> list[Tag]:
         facts.append(f"strongest {number(subject.maximum)}")
     if kind := subject.facts.get("kind"):
         facts.append(f"kind: {kind}")
+    if (score := subject.facts.get("syntax_score")) is not None:
+        facts.append(f"syntax score {score:.2f}")
     explanation = text.visible(subject.facts.get("explanation") or "")
     return [
         tag("div", tag("span", " · ".join(facts)), tag("span", *_links(subject), *steps, cls="actions"), cls="spread"),

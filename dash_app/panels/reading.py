@@ -29,6 +29,19 @@ def reading(written: str | None, activations: Sequence[float] = (), maximum: flo
     return tag("span", *words[:-1], cls="reading")
 
 
+def notation(pattern: str | None) -> Tag:
+    """A pattern's reading above its notation, which alone has its relations, negations and further parts."""
+    return tag("span", reading(pattern), pattern and tag("code", pattern), cls="notation")
+
+
+def spoken(pattern: str | None) -> str:
+    """The reading as plain text, for a picture."""
+    if not pattern:
+        return "no pattern"
+    slots, peak = _slots(pattern)
+    return " ".join(f"[{_spelled(slot)}]" if n == peak else _spelled(slot) for n, slot in enumerate(slots))
+
+
 @lru_cache(1 << 12)
 def _slots(written: str) -> tuple[list[Slot], int]:
     """The nodes in word order, and which of them is the peak."""

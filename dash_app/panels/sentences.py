@@ -5,6 +5,7 @@ from typing import Any
 
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import colours, text
+from syntaxlens.dash_app.address import Changes, feature_path, to_page
 from syntaxlens.dash_app.markup import Tag, link, tag
 from syntaxlens.dash_app.panels.picks import Pick
 from syntaxlens.dash_app.subject import Subject
@@ -28,7 +29,7 @@ def sentences(subject: Subject, pick: Pick | None) -> list[Tag]:
         tag("div", title, tag("span", *actions, cls="actions"), cls="spread"),
         *([tag("p", "In pattern notation: ", tag("code", pick.mined.text), cls="quiet")] if pick.mined else []),
         tag("div", *_by_strength(subject, chosen, titled=False), cls="picked"),
-        *([heading(f"The other {len(others)}"), _rows(subject, others, "others")] if others else []),
+        *([heading(f"The other {len(others)}"), rows(subject, others, "others")] if others else []),
     ]
 
 
@@ -50,17 +51,19 @@ def shaded(context: Context, words: Iterable[Word], maximum: float) -> list[Any]
 def _by_strength(subject: Subject, contexts: list[Context], *, titled: bool = True) -> list[Tag]:
     strong, weak = ([each for each in contexts if each.strong == wanted] for wanted in (True, False))
     found = [heading(counted(len(strong), "strong context"))] if titled else []
-    found.append(_rows(subject, strong))
+    found.append(rows(subject, strong))
     if weak:
-        found += [heading(f"{counted(len(weak), 'weak context')}, under half the maximum"), _rows(subject, weak)]
+        found += [heading(f"{counted(len(weak), 'weak context')}, under half the maximum"), rows(subject, weak)]
     return found
 
 
-def _rows(subject: Subject, contexts: list[Context], cls: str = "") -> Tag:
-    return tag("div", *(_row(subject, context) for context in contexts), cls=f"sentences {cls}")
+def rows(subject: Subject, contexts: list[Context], cls: str = "", *, is_away: bool = False) -> Tag:
+    """`is_away`: on another page than the feature's own."""
+    home = to_page(feature_path(subject.id)) if is_away else {}
+    return tag("div", *(_row(subject, context, home) for context in contexts), cls=f"sentences {cls}")
 
 
-def _row(subject: Subject, context: Context) -> Tag:
+def _row(subject: Subject, context: Context, home: Changes) -> Tag:
     def stretch(start: int, end: int) -> list[Any]:
         near = range(max(start, context.peak - _REACH), min(end, context.peak + _REACH))
         return shaded(context, (context.words[i] for i in near if i in context.words), subject.maximum)
@@ -70,7 +73,7 @@ def _row(subject: Subject, context: Context) -> Tag:
     after = *stretch(context.peak, end), tag("span", *stretch(end, end + _REACH), cls="quiet")
     return link(
         subject.address,
-        {subject.own("context"): context.rank, "word": None},
+        home | {subject.own("context"): context.rank, "word": None},
         tag("small", number(context.activation)),
         tag("span", before, cls="before"),
         tag("span", *after, cls="after"),

@@ -8,17 +8,19 @@ from syntaxlens.dash_app import widgets
 from syntaxlens.dash_app.address import Address, Changes
 from syntaxlens.dash_app.markup import markup
 from syntaxlens.dash_app.panels.picks import picked
+from syntaxlens.dash_app.panels.rules import rules
 from syntaxlens.dash_app.panels.sentences import sentences
+from syntaxlens.dash_app.panels.similar import similar
 from syntaxlens.dash_app.pictures import branches
 from syntaxlens.dash_app.pictures.arcs import Arcs, kept_words
-from syntaxlens.dash_app.pictures.fans import Fans
-from syntaxlens.dash_app.pictures.folding import Box, fold
+from syntaxlens.dash_app.pictures.fans import Fans, clicks
+from syntaxlens.dash_app.pictures.folding import fold
 from syntaxlens.dash_app.subject import Subject
 from syntaxlens.dash_app.visit import Size
 from syntaxlens.queries.views import Word
 
 # What the controls set. A tab is drawn again when one of these changes.
-SETTINGS = ("view", "by", "align", "min", "weak", "inactive", "near")
+SETTINGS = ("view", "by", "align", "min", "weak", "inactive", "near", "among")
 _STRETCH = 1.4  # how far a picture may outgrow its room before it scrolls
 _MERGED_BY = {"lemma": "Lemma", "word": "Word", "pos": "POS"}
 _LABELLED_BY = {"word": "Word", "lemma": "Lemma", "pos": "POS"}
@@ -42,13 +44,10 @@ def _merged(steps: branches.Steps, description: str, subject: Subject, room: Siz
     merged = branches.merge(anchors, steps, branches.LABELS[address.choice("by", _MERGED_BY)])
     chosen, opened, pick = address[pick_setting], address[open_setting].split(), picked(subject, merged)
 
-    def on_click(box: Box) -> Changes:
-        if box.is_fold:
-            return {open_setting: " ".join([*opened, box.branch.name.rpartition(".")[0]])}
-        return {pick_setting: None if box.branch.name == chosen else box.branch.name}
-
     roots = fold(merged, room, address.whole("min"), set(opened))
-    fans = Fans(roots, subject.maximum, on_click, chosen, pick.ranks if pick else None)
+    fans = Fans(
+        roots, subject.maximum, clicks(address, pick_setting, open_setting), chosen, pick.ranks if pick else None
+    )
     canvas = fans.draw(shade_right=at_peak and steps is branches.by_order)
     return [
         canvas.picture(subject.own("picture"), _scene(subject), description, room.height * _STRETCH),
@@ -110,4 +109,6 @@ TABS = {
     ),
     "joint": Tab("Joint trees", _joint, _joint_controls),
     "contexts": Tab("Contexts", _contexts, has_picture=False),
+    "rules": Tab("Rules", rules, has_picture=False),
+    "similar": Tab("Similar", similar, has_picture=False),
 }

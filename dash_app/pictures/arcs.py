@@ -30,10 +30,15 @@ def kept_words(context: Context, *, inactive: bool, near: bool) -> list[int]:
     return sorted(kept)
 
 
+def _facts(word: Word) -> str:
+    return f"{word.pos}, {word.dep}, activation {number(word.activation)}"
+
+
 @dataclass
 class Arcs:
     maximum: float
     label: Callable[[Word], str]
+    tip: Callable[[Word], str] = _facts
     canvas: Canvas = field(default_factory=Canvas)
     _top: float = 0
 
@@ -69,7 +74,7 @@ class Arcs:
                 quiet=word.activation <= 0,
                 unread=i > context.peak,
                 chosen=i == chosen,
-                tip=f"{text.label(word.text, 200)}\n{word.pos}, {word.dep}, activation {number(word.activation)}",
+                tip=f"{text.label(word.text, 200)}\n{self.tip(word)}",
                 changes=on_click(word),
             )
         for i, head in heads.items():

@@ -72,6 +72,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "node[kind = 'caption']": {"font-size": SMALL, "color": colours.MUTED, "events": "no", "z-index": 3},
     "node[?inside]": {"color": colours.INK},
     "node[kind = 'band']": {"background-color": colours.UNREAD, "background-opacity": 1, "events": "no", "z-index": 0},
+    "node[kind = 'stripe']": {"shape": "rectangle", "border-width": 0, "events": "no", "z-index": 3},
     "edge": _TEXT
     | {"line-color": colours.LINE, "width": 1.2, "events": "no", "z-index-compare": "manual", "z-index": 1}
     | {"curve-style": "unbundled-bezier", "control-point-distances": "data(bends)", "edge-distances": "endpoints"}

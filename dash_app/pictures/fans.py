@@ -1,18 +1,30 @@
 """Merged branches laid out: a column of peaks, and a tidy tree fanning out on either side."""
 
 import math
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate, count
 from statistics import fmean
 
 from syntaxlens.dash_app import colours, text
-from syntaxlens.dash_app.address import Changes
+from syntaxlens.dash_app.address import Address, Changes
 from syntaxlens.dash_app.pictures.canvas import BOX_HEIGHT, SMALL, Canvas
 from syntaxlens.dash_app.pictures.folding import CENTRE_GAP, FOOT, GAP, ROW, Box
 from syntaxlens.dash_app.widgets import number
 
 _UNREAD = "not yet read"
+
+
+def clicks(address: Address, pick_setting: str, open_setting: str) -> Callable[[Box], Changes]:
+    """A click opens a fold, or picks a branch."""
+
+    def on_click(box: Box) -> Changes:
+        if box.is_fold:
+            return {open_setting: " ".join([*address[open_setting].split(), box.branch.name.rpartition(".")[0]])}
+        return {pick_setting: None if box.branch.name == address[pick_setting] else box.branch.name}
+
+    return on_click
 
 
 @dataclass
@@ -22,6 +34,7 @@ class Fans:
     on_click: Callable[[Box], Changes]
     chosen: str  # the name of the picked branch
     picked: set[int] | None  # the ranks of the picked contexts; what they do not pass through fades
+    stripes: Mapping[int, str] = field(default_factory=dict)  # a colour by rank; each box shows its mix of them
     canvas: Canvas = field(default_factory=Canvas)
     _spans: dict[Box, tuple[float, float, float]] = field(default_factory=dict)  # left, right, y
 
@@ -85,6 +98,8 @@ class Fans:
             f"{len(branch.ranks)} of {box.total} contexts, mean activation {number(branch.activation)}",
             changes=self.on_click(box),
         )
+        if self.stripes:
+            self._stripe(box, left + 2, width - 4, y + BOX_HEIGHT / 2 - 2, faded)
         if not box.is_fold:
             x = right - box.count_width / 2 - 2
             self.canvas.caption(f"{branch.name} count", x, y + 1, str(len(branch.ranks)), faded=faded, inside=True)
@@ -94,6 +109,15 @@ class Fans:
             self.canvas.caption(f"{branch.name} relation", x, y, branch.relation, faded=faded)
         self._spans[box] = left, right, y
 
+    def _stripe(self, box: Box, left: float, width: float, y: float, faded: bool) -> None:
+        ranks = sorted(box.branch.ranks)
+        for colour, contexts in Counter(map(self.stripes.get, ranks)).items():
+            own = width * contexts / len(ranks)
+            self.canvas.node(
+                "stripe", f"{box.branch.name} {colour}", left + own / 2, y, own, 5, fill=colour, faded=faded
+            )
+            left += own
+
     def _join(self, inner: Box, outer: Box, side: int) -> None:
         if not (ranks := inner.branch.ranks & outer.branch.ranks):
             return
@@ -102,7 +126,7 @@ class Fans:
         (_, x0, y0), (x1, _, y1) = self._spans[first], self._spans[second]
         # The curve bends in the gap between two columns, clear of wider boxes in the inner one.
         bend = min(GAP if inner.branch.name[0] != "C" else CENTRE_GAP, x1 - x0) / 2
-        along, bends = _controls(x1 - x0, y1 - y0, x1 - x0 - bend if side > 0 else bend)
+        along, bends = s_curve(x1 - x0, y1 - y0, x1 - x0 - bend if side > 0 else bend)
         self.canvas.edge(
             "branch",
             ends[first],
@@ -115,7 +139,7 @@ class Fans:
         )
 
 
-def _controls(dx: float, dy: float, turn: float) -> tuple[list[float], list[float]]:
+def s_curve(dx: float, dy: float, turn: float) -> tuple[list[float], list[float]]:
     """An S-curve that turns at x = `turn`, as Cytoscape wants it: shares of the chord, and distances from it."""
     length = math.hypot(dx, dy)
     points = (turn, 0.0), (turn, dy)

@@ -1,0 +1,69 @@
+"""Running what the console sends."""
+
+import json
+import re
+import threading
+from typing import Any
+
+from syntaxlens.common.errors import InputError, QueryError, SyntaxlensError
+from syntaxlens.dash_app import widgets
+from syntaxlens.dash_app.address import Address
+from syntaxlens.dash_app.markup import markup
+from syntaxlens.dash_app.panels.result import result
+from syntaxlens.queries import browse, questions
+from syntaxlens.store import guard
+from syntaxlens.store.database import Database
+
+MOST_ROWS, _MOST_BYTES = 1000, 16 << 20
+# Fewer than the server has threads, so that pages and Cancel are answered whatever is running.
+AT_ONCE = 4
+_running = threading.BoundedSemaphore(AT_ONCE)
+
+
+def answer(db: Database, asked: Address, ticket: str) -> dict[str, Any]:
+    """What to show beneath the editor, and the `line` and `column` of a mistake."""
+    try:
+        return {"children": result(db, _run(db, asked, ticket))}
+    except SyntaxlensError as error:
+        said = str(error).replace("with --timeout", "on the command line, with --timeout")
+        place = re.search(r"\(line (?P<line>\d+), column (?P<column>\d+)\)", said)
+        return {"children": markup(widgets.problem(said)), **(place.groupdict() if place else {})}
+
+
+def _run(db: Database, asked: Address, ticket: str) -> guard.Answer:
+    if not asked["cypher"].strip():
+        raise InputError("Write a query, or choose a question.")
+    parameters = _from_form(db, asked) | _from_json(asked["parameters"])
+    if not _running.acquire(blocking=False):
+        raise QueryError(f"{AT_ONCE} queries are running already. Try again in a moment.")
+    try:
+        return guard.run(db, asked["cypher"], parameters, limit=MOST_ROWS, max_bytes=_MOST_BYTES, ticket=ticket)
+    finally:
+        _running.release()
+
+
+def _from_form(db: Database, asked: Address) -> dict[str, Any]:
+    if not asked["question"]:
+        return {}
+    question = questions.question(asked["question"])
+    values = question.bind({name: asked[f"${name}"] for name in question.parameters})
+    if values.get("feature"):
+        browse.feature(db, values["feature"])  # a misspelt name should not look like "no rows"
+    return values
+
+
+def _from_json(written: str) -> dict[str, Any]:
+    wanted = 'The parameters should be a JSON object, such as {"lemma": "too"}'
+    try:
+        given = json.loads(written.strip() or "{}", parse_int=_integer)
+    except ValueError as error:
+        raise InputError(f"{wanted}. {error}.") from None
+    if not isinstance(given, dict):
+        raise InputError(f"{wanted}.")
+    return given
+
+
+def _integer(digits: str) -> int:
+    if not -(1 << 63) <= int(digits) < 1 << 63:
+        raise InputError(f"{digits[:40]} is too large for a Cypher integer.")
+    return int(digits)

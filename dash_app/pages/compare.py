@@ -1,0 +1,195 @@
+"""Two sources, matched by structure alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+from dash import html
+
+from syntaxlens.common.terminal import counted
+from syntaxlens.dash_app import colours, widgets
+from syntaxlens.dash_app.address import Address, feature_path, index_of, source_of, to_page
+from syntaxlens.dash_app.atlas import Atlas, Group
+from syntaxlens.dash_app.markup import component, link, markup, tag
+from syntaxlens.dash_app.pages import sheet
+from syntaxlens.dash_app.panels import family_trees, feature_map
+from syntaxlens.dash_app.panels.kinds import kinds
+from syntaxlens.dash_app.panels.listing import Columns, decimal, feature_link, listing, readings, side_by_side
+from syntaxlens.dash_app.panels.reading import reading
+from syntaxlens.dash_app.visit import Page, Part, Props, Visit
+from syntaxlens.queries import similarity
+
+_MOST_PARTS = 4
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The visit's source, and the one that the setting `with` names."""
+
+    visit: Visit
+    first: str
+    second: str
+
+    @classmethod
+    def of(cls, visit: Visit) -> "Pair":
+        """By default the second is another SAE of the same model."""
+        first = visit.source
+        nearest = sorted(visit.sources, key=lambda name: (name == first, source_of(name) != source_of(first)))
+        return cls(visit, first, visit.address.choice("with", nearest))
+
+    @property
+    def swapped(self) -> "Pair":
+        return Pair(self.visit, self.second, self.first)
+
+    def atlas(self, source: str) -> Atlas:
+        return Atlas(replace(self.visit, address=Address("/", {"source": source, "map": "map_structure"})))
+
+    @property
+    def comparison(self) -> similarity.Comparison:
+        return self.visit.ask(similarity.compare, self.first, self.second)
+
+    @cached_property
+    def matches(self) -> pl.DataFrame:
+        """Each feature of the first with its best match in the second, and both readings. The closest come first."""
+        ours = self.atlas(self.first).features.select("index", "reading", feature="id")
+        theirs = self.atlas(self.second).points.select("x", "y", match="id", its_reading="reading")
+        found = self.comparison.matches.join(ours, on="feature").join(theirs, on="match", how="left")
+        return found.sort("score", "index", descending=[True, False])
+
+
+def _splits(pair: Pair) -> list[Any]:
+    """The source with more features is taken to be the wide one."""
+    sizes = [len(pair.atlas(source).features) for source in (pair.first, pair.second)]
+    back, address = pair if sizes[0] > sizes[1] else pair.swapped, pair.visit.address
+    found = (
+        back.matches.filter("above_chance")
+        .group_by("match", "its_reading", maintain_order=True)
+        .agg(parts=pl.len(), readings=pl.col("reading").drop_nulls(), score=pl.col("score").sum())
+        .filter(pl.col("parts") > 1)
+        .sort("score", descending=True, maintain_order=True)
+    )
+    about = f"{counted(len(found), 'feature')} of {back.second} became several of {back.first}, being their best match."
+    if found.is_empty():
+        return [markup(widgets.note(about))]
+    chosen = address.choice("split", found["match"].to_list())
+    columns: Columns = {
+        "Narrow feature": lambda row: link(
+            address,
+            {"split": row["match"]},
+            tag("small", index_of(row["match"])),
+            reading(row["its_reading"]),
+            cls="named",
+            **widgets.current(row["match"] == chosen),
+        ),
+        "Parts": lambda row: row["parts"],
+        "The closest of them": lambda row: readings(row["readings"][:_MOST_PARTS]),
+    }
+    return [
+        *family_trees.split(pair.visit, chosen, back.first),
+        markup(
+            widgets.heading("All splits"),
+            widgets.note(about),
+            tag("div", listing(address, found, columns), cls="scrolling"),
+        ),
+    ]
+
+
+def _matches(pair: Pair, *, above_chance: bool) -> list[Any]:
+    columns: Columns = {
+        "Feature": lambda row: feature_link(row["feature"], row["reading"]),
+        "Best match" if above_chance else "Nearest, but within chance": lambda row: (
+            feature_link(row["match"], row["its_reading"]) if row["match"] else "nothing in common"
+        ),
+        "Score": lambda row: decimal(row["score"]),
+        "Mutual": lambda row: "⇄ mutual" if row["mutual"] else "",
+        "Pair": lambda row: row["match"] and side_by_side(row["feature"], row["match"]),
+    }
+    return [markup(listing(pair.visit.address, pair.matches.filter(above_chance=above_chance), columns))]
+
+
+_VIEWS: dict[str, tuple[str, Callable[[Pair], list[Any]]]] = {
+    "matches": ("Best matches", lambda pair: _matches(pair, above_chance=True)),
+    "unmatched": ("Without a match", lambda pair: _matches(pair, above_chance=False)),
+    "splits": ("Splits", _splits),
+    "kinds": ("Kinds", lambda pair: [markup(*kinds(pair.visit, dict.fromkeys((pair.first, pair.second))))]),
+}
+
+
+def _view(pair: Pair) -> str:
+    """Of two SAEs of one model, the splits come first."""
+    are_kin = pair.first != pair.second and source_of(pair.first) == source_of(pair.second) != ""
+    return pair.visit.address.choice("view", ["splits" if are_kin else "matches", *_VIEWS])
+
+
+def _settle(visit: Visit) -> Address:
+    """The feature `one` opens beside the feature `other`, or else beside its best match."""
+    address, pair = visit.address, Pair.of(visit)
+    if not address["one"]:
+        return address
+    one = f"{pair.first}/{address['one']}"
+    others = [f"{pair.second}/{address['other']}"] if address["other"] else pair.matches.filter(feature=one)["match"]
+    return address.changed(to_page(feature_path(one), beside=next(iter(others), None)))
+
+
+def _map(visit: Visit) -> Props:
+    pair = Pair.of(visit)
+    groups = Group(pair.second, colours.CATEGORIES[2]), Group(pair.first, colours.CATEGORIES[7])
+    theirs = feature_map.trace(pair.atlas(pair.second).points.drop_nulls("x"), groups[0], 7)
+    ours = feature_map.trace(pair.matches.filter("above_chance").drop_nulls("x"), groups[1], 3)
+    theirs |= {"customdata": None, "hovertemplate": "%{text}<extra></extra>"}
+    legend = (tag("div", tag("i", style={"background": each.colour}), each.name, cls="entry") for each in groups)
+    about = (
+        f"The structure map of {pair.second}. Features of {pair.first} have no place of their own here: each is drawn "
+        "at its best match, and left out if that is within chance. Click one to see the two side by side."
+    )
+    fields = widgets.field("one", "Of the first", "", required=True), widgets.field("other", "Of the second", "")
+    return {
+        "map": {"figure": feature_map.plot([theirs, ours], Atlas(visit).zoom)},
+        "marker": {"children": component("Marker", setting="one")},
+        "legend": {"children": markup(*legend)},
+        "beneath": {
+            "children": markup(
+                widgets.note(about), widgets.heading("Any pair, by number"), widgets.form(*fields, button="Show")
+            )
+        },
+    }
+
+
+def _head(visit: Visit) -> Props:
+    pair, address = Pair.of(visit), visit.address
+    matched = pair.matches.filter("above_chance")
+    figures = [
+        (f"{len(matched):,} of {len(pair.matches):,}", "have a match above chance"),
+        (f"{matched['mutual'].sum():,}", "are mutual: each is the other's best"),
+        (decimal(pair.comparison.chance), "is the score to beat: unrelated contexts stay below it 19 times in 20"),
+    ]
+    title = [
+        markup(tag("h1", f"{pair.first} matched in")),
+        widgets.select("with", "The other source", {name: name for name in visit.sources}, pair.second, w=220),
+        markup(link(address, {"source": pair.second, "with": pair.first, "zoom": None}, "Swap")),
+    ]
+    titles = {name: title for name, (title, _) in _VIEWS.items()}
+    below = markup(
+        widgets.warning("A source is compared with itself, leaving out each feature's own match.")
+        if pair.first == pair.second
+        else None,
+        widgets.figures(figures),
+        widgets.choices(address, "view", titles, _view(pair), clears=["rows"]),
+    )
+    return {"head": {"children": [html.Div(title, className="controls"), below]}}
+
+
+def _body(visit: Visit) -> Props:
+    pair = Pair.of(visit)
+    return {"body": {"children": _VIEWS[_view(pair)][1](pair)}}
+
+
+PAGE = Page(
+    "Compare",
+    ["/compare"],
+    sheet.layout,
+    [Part(["with", "zoom"], _map), Part(["with", "view"], _head), Part(["with", "view", "split", "rows"], _body)],
+    _settle,
+)

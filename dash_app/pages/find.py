@@ -1,0 +1,150 @@
+"""From a construction, written as a pattern or shown by example, to the features that fire in it."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from dash import html
+
+from syntaxlens.common.errors import InputError
+from syntaxlens.common.terminal import counted
+from syntaxlens.dash_app import text, widgets
+from syntaxlens.dash_app.address import Address, to_page
+from syntaxlens.dash_app.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.pages import sheet
+from syntaxlens.dash_app.panels.example import example, tree
+from syntaxlens.dash_app.panels.listing import Columns, feature_link, listing, sentence, table
+from syntaxlens.dash_app.search import matches
+from syntaxlens.dash_app.visit import Page, Part, Props, Visit
+from syntaxlens.queries.patterns import Pattern, notation
+from syntaxlens.queries.search import Result
+
+_EXAMPLES = {
+    "It is *more [useful] than that": "“more” and any adjective",
+    "We need *to [leave] now": "a verb after “to”",
+    "The house *was [built] in May": "a passive",
+    "She did *not [go] home": "a negated verb",
+}
+_PATTERNS = {
+    "more [ADJ]": "neighbours: a word, then a part of speech as the peak",
+    "[on|upon] _ NOUN": "| is either, _ is any word",
+    "[ADJ] <acomp be": "A <relation B: B is the head of A",
+    "[VERB] >dobj _ !>nsubj _": "A >relation B: A is the head of B; ! is “no such”",
+}
+_SHOWN = {"features": "Features", "sentences": "Sentences"}
+
+
+def is_example(query: str) -> bool:
+    """What is no pattern is an example if it keeps a word with `*`, or starts as a sentence does."""
+    with suppress(InputError):
+        Pattern.parse(query)
+        return False
+    return bool(re.search(r"\*|^\[?(I\b|A |[A-Z][a-z])", query))
+
+
+def _settle(visit: Visit) -> Address:
+    """An example goes in `like`, so that `q` is always the pattern."""
+    address = visit.address
+    if is_example(address["q"]):
+        address = address.changed({"like": address["q"], "q": None})
+    if address["like"]:
+        with suppress(InputError):
+            return address.changed({"q": str(example(replace(visit, address=address)).pattern())})
+    return address
+
+
+def _head(visit: Visit) -> Props:
+    address = visit.address
+    label = "A sentence with [ ] around the word that the feature fires on and * before words to keep, or a pattern"
+    box = widgets.field("q", label, address["like"] or address["q"], placeholder=next(iter(_EXAMPLES)))
+    form = widgets.form(box, button="Find", clears=("like", "marks", "group", "rows"))
+    return {
+        "head": {"children": markup(tag("h1", "Find the features that fire in a construction"), form)},
+        "beneath": {"children": markup(*_suggestions(visit, brief=True)) if address["q"] else None},
+    }
+
+
+def _suggestions(visit: Visit, *, brief: bool) -> list[Tag]:
+    found = []
+    for title, queries in ("Try an example", _EXAMPLES), ("Or a pattern", _PATTERNS):
+        links = [link(visit.address, to_page("/find", source=visit.source, q=query), query) for query in queries]
+        if brief:
+            found += [widgets.heading(title), *(tag("div", each) for each in links)]
+        else:
+            found.append(table([title, "It finds"], zip(links, queries.values(), strict=True)))
+    return found
+
+
+def _body(visit: Visit) -> Props:
+    address, found = visit.address, []
+    try:
+        if address["like"]:
+            found += tree(example(visit), address["like"])
+        found += _results(visit) if address["q"].strip() else [markup(*_suggestions(visit, brief=False))]
+    except InputError as error:
+        found.append(markup(widgets.problem(str(error))))
+    return {"body": {"children": found}}
+
+
+def _results(visit: Visit) -> list[Any]:
+    address, result = visit.address, matches(visit)
+    words = [word for part in result.pattern.parts for word in notation.words(part)]
+    groups = {"none": "No grouping"} | {str(n): f"Count what fills {word}" for n, word in enumerate(words, 1)}
+    group, title = address.choice("group", groups), counted(len(result.rows), "feature")
+    controls = [
+        widgets.select("group", "Group by", groups, group, w=200),
+        widgets.checkbox(address, "any", "Any firing, not only peaks"),
+    ]
+    if group == "none":
+        controls.insert(0, widgets.segments(address, "show", _SHOWN))
+    if group != "none":
+        result = matches(visit, group_by=group)
+    elif address["show"] == "sentences":
+        result = matches(visit, sentences=True)
+    kept = {"source": visit.source, "q": address["q"], "any": address["any"]}
+    actions = [
+        link(address, to_page("/", **kept), "Explore them"),
+        link(address, to_page("/patterns", view="common", **kept), "What they share"),
+    ]
+    heading = widgets.heading(f"{title} in ", tag("code", text.visible(address["q"]), cls="reading"))
+    nothing = widgets.note(f"Nothing in {visit.source} matches. Loosen the pattern, or count any firing.")
+    return [
+        markup(tag("div", heading, tag("span", *actions, cls="actions") if len(result.rows) else None, cls="spread")),
+        html.Div(controls, className="controls"),
+        markup(
+            *map(widgets.warning, result.notes),
+            tag(
+                "details",
+                tag("summary", "The Cypher that ran"),
+                tag("pre", result.cypher),
+                link(address, to_page("/query", source=visit.source, cypher=result.cypher), "Open it in the console"),
+            ),
+            listing(address, result.rows, _columns(address, result)) if len(result.rows) else nothing,
+        ),
+    ]
+
+
+def _columns(address: Address, result: Result) -> Columns:
+    kept: dict[str, Any] = {"q": address["q"], "any": address["any"]}
+    known: dict[str, tuple[str, Any]] = {
+        "feature": ("Feature", lambda row: feature_link(row["feature"], row.get("reading"), **kept)),
+        "lemma": ("Word", lambda row: text.label(row["lemma"])),
+        "support": ("Support", lambda row: f"{row['support']:,}"),
+        "features": ("Features", lambda row: f"{row['features']:,}"),
+        "share": ("Share of its contexts", lambda row: widgets.bar(row["share"], f"{row['share']:.0%}")),
+        "activation": ("Activation", lambda row: widgets.number(row["activation"])),
+        "peak": ("Word", lambda row: text.label(row["peak"])),
+        "example": ("Example", lambda row: sentence(row["example"])),
+        "text": ("Sentence", lambda row: sentence(row["text"])),
+    }
+    return dict(known[name] for name in result.rows.columns if name in known)
+
+
+PAGE = Page(
+    "Find",
+    ["/find"],
+    sheet.layout,
+    [*sheet.MAP_PARTS, Part(["q", "like"], _head), Part(["q", "like", "marks", "any", "show", "group", "rows"], _body)],
+    _settle,
+)

@@ -1,0 +1,75 @@
+"""Which features a source's rules expect on each word of a sentence."""
+
+from typing import Any
+
+import polars as pl
+from dash import html
+
+from syntaxlens.common.terminal import counted
+from syntaxlens.dash_app import text, widgets
+from syntaxlens.dash_app.address import to_map
+from syntaxlens.dash_app.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.panels.listing import feature_link, table
+from syntaxlens.dash_app.visit import Page, Part, Props, Visit
+
+_SENTENCES = (
+    "It was too late to apologise, so I usually stay home.",
+    "Depending on the weather, the bridge can be closed.",
+)
+_LONGEST = 2000
+
+
+def _layout() -> Any:
+    return html.Div(html.Div(id="prediction"), className="sheet alone", tabIndex=0)
+
+
+def _draw(visit: Visit) -> Props:
+    address, written = visit.address, visit.address["text"][:_LONGEST]
+    tries = (link(address, {"text": sentence}, sentence) for sentence in _SENTENCES)
+    found = [
+        tag("h1", "Predict the features of a sentence"),
+        widgets.form(widgets.field("text", "Any English text", written, maxLength=_LONGEST), button="Predict"),
+        tag("p", tag("span", "Try:", cls="quiet"), *tries, cls="several"),
+        *(_predictions(visit, written) if written.strip() else []),
+    ]
+    return {"prediction": {"children": markup(*found)}}
+
+
+def _predictions(visit: Visit, written: str) -> list[Tag]:
+    from syntaxlens.queries.rules.rulebook import predict
+
+    found = visit.ask(predict, visit.source, (written,))
+    words = found.group_by("start", "end", "word", maintain_order=True).agg("feature", "rule")
+    caution = widgets.warning(f"A prediction, from the rules of {visit.source}. No model has read this text.")
+    if found.is_empty():
+        return [caution, widgets.note("No rule holds on any of its words.")]
+    rows = [
+        [tag("b", text.label(word)), tag("span", *map(_predicted, features, rules), cls="several")]
+        for word, features, rules in words.select("word", "feature", "rule").iter_rows()
+    ]
+    title = widgets.heading(counted(found["feature"].n_unique(), "predicted feature"))
+    lit = link(visit.address, to_map(visit.source, found["feature"]), "Show them on the map")
+    return [
+        caution,
+        tag("p", *_underlined(written, words), cls="predicted", dir="auto"),
+        tag("div", title, tag("span", lit, cls="actions"), cls="spread"),
+        table(["Word", "Features, each with the rule that holds"], rows),
+    ]
+
+
+def _predicted(feature: str, rule: str) -> Tag:
+    return tag("span", feature_link(feature, view="rules"), tag("code", rule))
+
+
+def _underlined(written: str, words: pl.DataFrame) -> list[Tag | str]:
+    """Not shaded: orange is for measured activation."""
+    found: list[Tag | str] = []
+    done = 0
+    for start, end, features in words.select("start", "end", "feature").iter_rows():
+        word = tag("u", text.visible(written[start:end]))
+        found += [text.visible(written[done:start]), tag("span", word, tag("small", len(features)), cls="valued")]
+        done = end
+    return [*found, text.visible(written[done:])]
+
+
+PAGE = Page("Predict", ["/predict"], _layout, [Part(["text"], _draw)])

@@ -1,0 +1,86 @@
+"""Features that divide one pattern among them, in one source or from a narrow SAE to a wide one."""
+
+import re
+from typing import Any
+
+import polars as pl
+
+from syntaxlens.common.terminal import counted
+from syntaxlens.dash_app import colours, text
+from syntaxlens.dash_app.address import Address, feature_path, index_of, to_map, to_page
+from syntaxlens.dash_app.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.panels import sentences
+from syntaxlens.dash_app.panels.reading import reading, spoken
+from syntaxlens.dash_app.pictures.outline import Twig, outline
+from syntaxlens.dash_app.subject import Subject
+from syntaxlens.dash_app.visit import Visit
+from syntaxlens.dash_app.widgets import heading, note, save_buttons
+from syntaxlens.queries import families, views
+from syntaxlens.store.database import Row
+
+_HEIGHT, _MOST_UNCOVERED = 380, 6
+
+
+def family(members: pl.DataFrame) -> list[Any]:
+    """From the rows of `families.splits` for one family."""
+    name, groups = members["family"][0], dict[str, Twig]()
+    for row in members.iter_rows(named=True):
+        twin = row["duplicate_of"] and f"nearly the same as {index_of(row['duplicate_of'])}"
+        share = row["share"] and f"in {row['share']:.0%} of its contexts"
+        leaf = _leaf(row["feature"], row["pattern"], ", ".join(filter(None, (share, twin))))
+        groups.setdefault(_division(row), Twig(_division(row), fill=colours.UNREAD)).children.append(leaf)
+    title = heading("The family of ", reading(name))
+    return _drawn(title, Twig(spoken(name), list(groups.values()), fill=colours.shade(1, 2), tip=name), [])
+
+
+def split(visit: Visit, feature: str, wide: str) -> list[Any]:
+    """What a narrow feature became in a wide SAE, and which of its contexts were lost."""
+    subject = Subject.read(visit, feature)
+    found = visit.ask(families.descendants, subject.facts["source"], wide, subject.facts["index"])
+    parts = found.drop_nulls("became")
+    title = heading("What ", tag("span", text.visible(feature), cls="reading"), " became")
+    if parts.is_empty():
+        return [markup(title, note(f"It is the best match of no feature of {wide}."))]
+    root = _leaf(feature, subject.facts.get("reading"), "")
+    readings = views.readings(visit.db, parts["became"].to_list())
+    root.fill = colours.shade(1, 2)
+    for row in parts.iter_rows(named=True):
+        after = f"covers {row['covers']} of {row['strong']} contexts, score {row['score']:.2f}"
+        root.children.append(_leaf(row["became"], readings[row["became"]], after))
+        root.children[-1].changes = to_page(feature_path(feature), beside=row["became"])
+    uncovered = [context for context in subject.contexts if context.rank in parts["uncovered"][0]]
+    lost = f"{counted(len(uncovered), 'strong context')} that none of their patterns covers"
+    return [
+        *_drawn(title, root, [link(Address(), to_map(wide, parts["became"]), "Explore them")]),
+        markup(
+            note("Click one to see it beside the narrow feature."),
+            tag(
+                "details",
+                tag("summary", lost),
+                sentences.rows(subject, uncovered, is_away=True),
+                open=len(uncovered) <= _MOST_UNCOVERED,
+                key=feature,
+            )
+            if uncovered
+            else note("Their patterns cover all its strong contexts."),
+        ),
+    ]
+
+
+def _division(member: Row) -> str:
+    if member["role"] != "part":
+        return "near-duplicates" if member["role"] == "duplicate" else "the general case"
+    if offset := re.fullmatch(r"([-+])(\d+)", member["node"]):
+        return f"by the word {offset[2]} {'before' if offset[1] == '-' else 'after'}"
+    return "by the peak" if member["node"] == "peak" else f"by {member['node']}"
+
+
+def _leaf(feature: str, pattern: str | None, after: str) -> Twig:
+    tip = f"{text.visible(feature)}\n{pattern or ''}"
+    return Twig(spoken(pattern), before=index_of(feature), after=after, tip=tip, changes=to_page(feature_path(feature)))
+
+
+def _drawn(title: Tag, root: Twig, actions: list[Tag]) -> list[Any]:
+    saves = tag("span", *actions, *save_buttons("#picture", f"family {root.shown}"), cls="actions")
+    picture = outline([root]).picture("picture", root.tip, "A family of features, as a tree", _HEIGHT)
+    return [markup(tag("div", title, saves, cls="spread")), picture]

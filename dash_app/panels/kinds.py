@@ -1,0 +1,47 @@
+"""How the features of sources divide by kind."""
+
+from collections.abc import Iterable
+
+from syntaxlens.dash_app import colours, text
+from syntaxlens.dash_app.address import to_page
+from syntaxlens.dash_app.markup import Tag, link, tag
+from syntaxlens.dash_app.panels.listing import table
+from syntaxlens.dash_app.visit import Visit
+from syntaxlens.dash_app.widgets import note
+from syntaxlens.queries import views
+
+KINDS = {
+    "word": "the peak word or its piece explains it",
+    "phrase": "fixed neighbours explain it",
+    "syntactic": "it takes an open slot or a dependency",
+    "none": "no rule holds on contexts left out of the learning",
+    None: "too few contexts to tell",
+}
+
+
+def kinds(visit: Visit, sources: Iterable[str]) -> list[Tag]:
+    titles = ["Source", "Features", "Shares", *(kind or "unknown" for kind in KINDS)]
+    meanings = (note(_swatch(kind), tag("b", kind or "unknown"), f": {meaning}") for kind, meaning in KINDS.items())
+    return [table(titles, (_row(visit, source) for source in sources)), *meanings]
+
+
+def _row(visit: Visit, source: str) -> list[Tag | str]:
+    counts = visit.ask(views.kinds, source)
+    total = sum(counts.values())
+    shares = {kind: counts.get(kind, 0) / max(total, 1) for kind in KINDS}
+    cells = (
+        link(
+            visit.address,
+            to_page("/", source=source, colour="kind", only=kind or "other"),
+            f"{share:.0%} ",
+            tag("small", f"{counts.get(kind, 0):,}"),
+            cls="brief",
+        )
+        for kind, share in shares.items()
+    )
+    parts = (_swatch(kind, width=f"{share:.2%}") for kind, share in shares.items())
+    return [text.visible(source), f"{total:,}", tag("span", *parts, cls="division"), *cells]
+
+
+def _swatch(kind: str | None, **style: str) -> Tag:
+    return tag("i", cls="swatch", style={"background": colours.KINDS.get(kind or "", colours.OTHER), **style})

@@ -1,0 +1,55 @@
+"""Rows as a plain table, and the cells that many tables have."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import polars as pl
+
+from syntaxlens.dash_app import text
+from syntaxlens.dash_app.address import Address, feature_path, index_of, to_page
+from syntaxlens.dash_app.markup import Tag, link, tag
+from syntaxlens.dash_app.panels.reading import reading
+from syntaxlens.store.database import Row
+
+Columns = Mapping[str, Callable[[Row], Any]]  # what each column shows of a row, by title
+_AT_FIRST, _MOST = 50, 3200
+_LONGEST = 240
+
+
+def listing(address: Address, frame: pl.DataFrame, columns: Columns) -> Tag:
+    """The first rows. The setting `rows` asks for more."""
+    count = min(address.whole("rows") or _AT_FIRST, _MOST)
+    rows = ([cell(row) for cell in columns.values()] for row in frame.head(count).iter_rows(named=True))
+    more = link(address, {"rows": 2 * count}, "Show more") if count < _MOST else None
+    foot = tag("p", f"The first {count:,} of {len(frame):,}. ", more, cls="quiet") if len(frame) > count else None
+    return tag("div", table(columns, rows), foot)
+
+
+def table(titles: Iterable[str], rows: Iterable[Iterable[Any]]) -> Tag:
+    head = tag("tr", *(tag("th", title) for title in titles))
+    body = (tag("tr", *(tag("td", cell) for cell in row)) for row in rows)
+    return tag("table", tag("thead", head), tag("tbody", *body), cls="listing")
+
+
+def feature_link(feature: str, written: str | None = None, *, in_full: bool = False, **settings: str) -> Tag:
+    """Its number, or `in_full` its id, and the reading of a pattern."""
+    name = tag("small", text.visible(feature) if in_full else index_of(feature))
+    changes = to_page(feature_path(feature), **settings)
+    return link(Address(), changes, name, written and reading(written), cls="named", title=text.visible(feature))
+
+
+def side_by_side(first: str, second: str) -> Tag:
+    return link(Address(), to_page(feature_path(first), beside=second), "Side by side", cls="brief")
+
+
+def readings(patterns: Iterable[str]) -> Tag:
+    return tag("span", *(tag("span", reading(pattern), title=pattern) for pattern in patterns), cls="several")
+
+
+def sentence(written: str) -> Tag:
+    shown = text.visible(written[:_LONGEST]) + "…" * (len(written) > _LONGEST)
+    return tag("bdi", shown, cls="sentence")
+
+
+def decimal(value: float | None) -> str:
+    return "–" if value is None else f"{value:.2f}"

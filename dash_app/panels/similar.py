@@ -1,0 +1,48 @@
+"""The features nearest in structure, in this source or another."""
+
+from typing import Any
+
+from syntaxlens.dash_app.markup import markup, tag
+from syntaxlens.dash_app.panels.listing import decimal, feature_link, readings, side_by_side, table
+from syntaxlens.dash_app.subject import Subject
+from syntaxlens.dash_app.visit import Size
+from syntaxlens.dash_app.widgets import choices, note
+from syntaxlens.queries import similarity
+from syntaxlens.store.database import Row
+
+_SCORES = {"score": "Structure", "decoder_cosine": "Decoder cosine", "firing_overlap": "Firing overlap"}
+_PATTERNS = {"shared": "Both", "only_this": "Only this", "only_other": "Only that"}
+_MOST_PATTERNS = 3
+
+
+def similar(subject: Subject, room: Size) -> list[Any]:
+    visit = subject.visit
+    source = visit.address.choice("among", [subject.facts["source"], *visit.sources])
+    menu = choices(visit.address, "among", {name: f"In {name}" for name in visit.sources}, source)
+    found = visit.ask(similarity.similar, subject.id, source)
+    if found.is_empty():
+        return [markup(menu, note("No feature there has any structure in common with this one."))]
+    scores = [name for name in _SCORES if found[name].count()]
+    rows = [
+        [
+            tag(
+                "div",
+                feature_link(row["feature"], row["reading"], view="similar"),
+                side_by_side(subject.id, row["feature"]),
+                cls="stack",
+            ),
+            *(decimal(row[name]) for name in scores),
+            _patterns(row),
+        ]
+        for row in found.iter_rows(named=True)
+    ]
+    return [markup(menu, table(["Feature", *map(_SCORES.__getitem__, scores), "Best patterns"], rows))]
+
+
+def _patterns(row: Row) -> Any:
+    lines = (
+        tag("div", tag("small", title), readings(row[name][:_MOST_PATTERNS]), cls="titled")
+        for name, title in _PATTERNS.items()
+        if row[name]
+    )
+    return tag("div", *lines)

@@ -1,0 +1,58 @@
+"""Any nodes and edges of the graph, as trees that span them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from neo4j.graph import Entity, Node, Relationship
+
+from syntaxlens.dash_app import colours, text
+from syntaxlens.dash_app.address import feature_path, to_page
+from syntaxlens.dash_app.pictures.outline import Twig
+
+
+def trees(entities: Iterable[Entity]) -> list[Twig]:
+    """Every edge appears once. One that closes a cycle leads to a dashed copy of its node."""
+    steps: dict[Node, list[tuple[Relationship, Node]]] = defaultdict(list)
+    for entity in entities:
+        if isinstance(entity, Node):
+            steps.setdefault(entity, [])
+        elif isinstance(entity, Relationship) and entity.start_node is not None and entity.end_node is not None:
+            steps[entity.start_node].append((entity, entity.end_node))
+            steps[entity.end_node].append((entity, entity.start_node))
+    roots, placed, used = [], set[Node](), set[Relationship]()
+    # From nodes that no edge points at, so that a sentence hangs on its root.
+    for first in sorted(steps, key=lambda node: any(edge.end_node == node for edge, _ in steps[node])):
+        if first in placed:
+            continue
+        placed.add(first)
+        roots.append(_twig(first))
+        waiting = [(first, roots[-1])]
+        for node, twig in waiting:
+            for edge, other in steps[node]:
+                if edge not in used:
+                    used.add(edge)
+                    twig.children.append(child := _twig(other))
+                    child.before, child.dashed = _caption(edge, node), other in placed
+                    if other not in placed:
+                        placed.add(other)
+                        waiting.append((other, child))
+    return roots
+
+
+def name(node: Node) -> str:
+    """An edge returned without its nodes knows nothing of them."""
+    known = (node[key] for key in ("text", "name", "id") if key in node)
+    return str(next(known, ":".join(sorted(node.labels)) or "a node"))
+
+
+def _twig(node: Node) -> Twig:
+    lines = [*node.labels, *(f"{key}: {text.visible(str(value)[:80])}" for key, value in sorted(node.items()))]
+    twig = Twig(name(node), tip="\n".join(lines), fill="#ffffff" if "Token" in node.labels else colours.UNREAD)
+    if "Feature" in node.labels and "id" in node:
+        twig.fill, twig.changes = colours.shade(1, 2), to_page(feature_path(node["id"]))
+    return twig
+
+
+def _caption(edge: Relationship, seen_from: Node) -> str:
+    relation = edge.end_node.get("dep") if edge.type == "DEP" and edge.end_node is not None else None
+    return f"{relation or edge.type} →" if edge.start_node == seen_from else f"← {relation or edge.type}"
