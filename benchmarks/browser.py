@@ -107,9 +107,13 @@ def open_app(page: Page, url: str) -> float:
 
 
 def show(page: Page, feature: str, **settings: Any) -> None:
+    go(page, feature_path(feature), **settings)
+
+
+def go(page: Page, path: str, **settings: Any) -> None:
     """Go to an address within the open app, as Back and Forward do."""
-    go = "(url) => { history.pushState(null, '', url); dispatchEvent(new Event('popstate')); }"
-    page.evaluate(go, f"{feature_path(feature)}?{urlencode(settings)}")
+    step = "(url) => { history.pushState(null, '', url); dispatchEvent(new Event('popstate')); }"
+    page.evaluate(step, f"{path}?{urlencode(settings)}")
     drawn(page)
 
 

@@ -96,6 +96,7 @@ def _families(visit: Visit) -> list[Any]:
             cls="named",
             **widgets.current(row["family"] == chosen["family"][0]),
         ),
+        "Notation": lambda row: tag("code", row["family"], cls="quiet"),
         "Features": lambda row: len(row["size"]),
         "That take a part": lambda row: row["parts"],
         "Near-duplicates": lambda row: row["duplicates"],

@@ -36,15 +36,15 @@ def merged_tree(visit: Visit, features: list[str], room: Size) -> list[Any]:
     path = merged.path(address["pick"])
     roots = fold(merged, room, None, set(address["open"].split()))
     fans = Fans(roots, 0, clicks(address, "pick", "open"), address["pick"], path[-1].ranks if path else None, stripes)
-    which = f"the first {len(legend)} of {len(features):,}" if len(legend) < len(features) else "them"
+    which = f"The trees of the first {len(legend)}" if len(legend) < len(features) else "Their trees"
     saves = tag("span", *save_buttons("#picture", f"{visit.source} merged"), cls="actions")
     return [
-        markup(tag("div", heading(f"The trees of {which}, merged"), saves, cls="spread")),
+        markup(tag("div", heading(f"{which}, merged"), saves, cls="spread")),
         fans.draw(shade_right=False).picture(
             "picture", " ".join(features[: len(legend)]), "The features' trees, merged", 1.4 * room.height
         ),
         markup(
-            tag("p", *legend, cls="several"),
+            tag("div", *legend, cls="several"),
             note(f"Each gives its {_CONTEXTS_EACH} strongest contexts. A word's stripe shows whose pass through it."),
         ),
     ]

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import polars as pl
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from browser import drawn, faults, open_app, show
+from browser import drawn, faults, go, open_app, show
 from playwright.sync_api import expect
 
 import syntaxlens
@@ -204,6 +204,73 @@ def test_pictures_download_and_the_cypher_runs(page):
         assert len(syntaxlens.query(cypher))
     page.keyboard.press("Escape")
     expect(page).not_to_have_url(re.compile("cypher"))
+
+
+def test_an_example_in_the_search_box_finds_features_and_a_click_loosens_it(page):
+    search = page.get_by_label("Search the features")
+    search.fill("It is *more [useful] than that")
+    search.press("Enter")
+    rows = page.locator("#body tbody tr")
+    expect(rows).to_have_count(len(syntaxlens.find("[ADJ] >advmod more", "sample/wide")))
+    click_node(page, "ADJ", "example")
+    expect(rows).to_have_count(len(syntaxlens.find("[_] >advmod more", "sample/wide")))
+    page.get_by_role("link", name="What they share").click()
+    expect(page.locator("#body")).to_contain_text("merged")
+    assert nodes(page)
+    assert faults(page) == []
+
+
+def test_the_console_runs_only_when_asked_and_can_be_cancelled(page):
+    def ask(cypher, **given):
+        go(page, "/query", cypher=cypher, **given)
+        expect(page.locator("#editor")).to_contain_text(cypher[:20])
+        expect(answer).to_be_empty()
+        page.get_by_role("button", name="Run").click()
+
+    answer = page.locator("#answer")
+    ask("MATCH p = (:Feature {id: $id})-[:PEAKS_AT]->() RETURN p", parameters=f'{{"id": "{FEATURE}"}}')
+    expect(answer.locator("tbody tr")).to_have_count(len(syntaxlens.contexts(FEATURE)))
+    assert [node["label"] for node in nodes(page)] == [FEATURE]
+    assert faults(page) == []
+    ask("RETURN 1 +* 2")
+    expect(answer).to_contain_text("line 1, column 11")
+    ask("UNWIND range(1, 1000000) AS a UNWIND range(1, 1000000) AS b RETURN sum(a % b)")
+    assert page.request.get("/patterns.csv", params={"feature": FEATURE}).ok
+    page.get_by_role("button", name="Cancel").click()
+    expect(answer).to_have_text("Cancelled.")
+    ask("MATCH (f:Feature {source: 'sample/wide'}) WHERE f.nope IS NULL UNWIND [1, 2] AS n RETURN f.id")
+    expect(answer).to_contain_text("cut off after 1,000 rows")
+    expect(answer.locator(".doubt").first).to_contain_text("nope")
+    expect(page.locator(".history a")).to_have_count(4)
+    answer.get_by_text("on the map of").click()
+    expect(page.locator("#summary h2")).to_have_text("500 features")
+
+
+def test_from_a_family_to_a_split_and_its_pair(page):
+    go(page, "/patterns", source="sample/wide", view="families")
+    assert len(nodes(page)) > 1
+    assert faults(page) == []
+    page.get_by_role("link", name="Compare").click()
+    expect(page.locator("#body")).to_contain_text("All splits")
+    assert len(nodes(page)) > 2
+    assert faults(page) == []
+    page.get_by_label("Of the first").fill("100")
+    page.get_by_label("Of the first").press("Enter")
+    expect(page.locator("#headlines h1")).to_have_count(2)
+    assert settings(page)["beside"] == syntaxlens.similar(FEATURE, "sample/narrow")["feature"][0]
+
+
+def test_rules_similar_features_and_predictions(page):
+    page.get_by_role("link", name="Rules").click()
+    expect(page.locator("#views code")).to_have_text(syntaxlens.explain(FEATURE)["rules"][0].to_list())
+    page.get_by_role("link", name="Similar").click()
+    page.get_by_role("link", name="In sample/narrow").click()
+    nearest = syntaxlens.similar(FEATURE, "sample/narrow")["feature"][0]
+    expect(page.locator("#views .named").first).to_have_attribute("title", nearest)
+    page.get_by_role("link", name="Predict").click()
+    page.get_by_label("Any English text").fill(sentence := "I stay <b>home</b> because it is late")
+    page.get_by_role("button", name="Predict").click()
+    expect(page.locator("#prediction code")).to_have_text(syntaxlens.predict("sample/wide", sentence)["rule"].to_list())
 
 
 def test_two_tabs_share_nothing(page, url):

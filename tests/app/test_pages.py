@@ -82,6 +82,7 @@ def test_thin_evidence_and_silence_are_said_plainly(app, awkward):
         ("/?source=sample/wid", "Did you mean sample/wide"),
         (f"{FEATURE}?beside=sample/wide/0x", "is not a feature"),
         (f"{FEATURE}?q=(zzz[&first=1", "Nothing in view matches"),
+        ("/find?q=more [ADJJ]", "Did you mean ADJ?"),
         ("/nowhere", "no page at this address"),
     ],
 )
