@@ -13,7 +13,7 @@ from syntaxlens.common.export import to_csv
 from syntaxlens.dash_app.address import Address
 from syntaxlens.dash_app.atlas import Atlas
 from syntaxlens.dash_app.visit import Visit
-from syntaxlens.queries import browse, mining
+from syntaxlens.queries import browse
 from syntaxlens.store.database import Database
 
 
@@ -39,6 +39,8 @@ def features(visit: Visit) -> pl.DataFrame:
 
 
 def patterns(visit: Visit) -> pl.DataFrame:
+    from syntaxlens.queries import mining  # it brings numba, which would slow the app's start
+
     found = (
         browse.patterns(visit.db, visit.address["feature"], kind).with_columns(kind=pl.lit(kind))
         for kind in mining.KINDS

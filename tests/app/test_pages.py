@@ -2,6 +2,8 @@
 
 import html
 import io
+import subprocess
+import sys
 
 import polars as pl
 import pytest
@@ -41,6 +43,12 @@ def said(app, url):
 
 def atlas(db, **settings):
     return Atlas(Visit(db, Address("/", settings), browse.source_nodes(db)))
+
+
+def test_the_app_starts_without_the_slow_libraries():
+    code = "import sys, syntaxlens.dash_app.server; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"spacy", "umap", "numba", "scipy"} & set(loaded)
 
 
 def test_the_answer_comes_first(app):
