@@ -12,7 +12,7 @@ demo: install
 
 test: install .venv/dev
 	$(BIN)/python scripts/install_browser.py
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: install .venv/dev
 	$(BIN)/ruff check .

@@ -28,6 +28,7 @@ from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
+_NEARLY_FULL = 20_000_000  # bytes
 
 
 def load(db: Database, inputs: Iterable[Input], options: Options) -> list[Summary]:
@@ -63,9 +64,12 @@ def _writing(db: Database) -> Iterator[None]:
         try:
             yield
         except DatabaseError as error:
+            cause = str(error)
             if db.server:
+                if shutil.disk_usage(db.server.folder).free < _NEARLY_FULL:
+                    cause = f"The disk of {db.server.folder} is full. Free some space."
                 db.server.stop()  # after a full disk, Neo4j accepts no write until it has restarted
-            raise DatabaseError(f"{error}\nThe load is incomplete. Run the same command again to finish it.") from error
+            raise DatabaseError(f"{cause}\nThe load is incomplete. Run the same command again to finish it.") from error
 
 
 def _carry_out(db: Database, plan: Plan, options: Options, origins: list[str]) -> None:

@@ -37,7 +37,7 @@ class Trees(NamedTuple):
 
 
 @inlined
-def set_bits(x: np.uint64) -> int:
+def set_bits(x: np.uint64) -> np.int64:
     """The classic count of set bits, which the compiler turns into one instruction."""
     x = x - ((x >> np.uint64(1)) & np.uint64(0x5555555555555555))
     x = (x & np.uint64(0x3333333333333333)) + ((x >> np.uint64(2)) & np.uint64(0x3333333333333333))

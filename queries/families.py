@@ -96,7 +96,7 @@ class Member(NamedTuple):
 
 
 def find_families(known: Signatures, features: list[int]) -> list[tuple[str, list[Member]]]:
-    """Features that hold the same word in the same place, and are alike besides. The most clearly divided come first."""
+    """Features that have one word in one place, and are alike besides. The most clearly divided come first."""
     # What follows the peak cannot divide features: the model had not read it.
     table = known.table.filter(pl.col("feature").is_in(features), pl.col("path").str.contains(r"^( -)*$|^ [<>]\S+$"))
     slots: dict[int, _Slots] = defaultdict(lambda: defaultdict(dict))

@@ -33,7 +33,7 @@ def restore(db: Database, server: Server, file: Path, replace: bool) -> None:
     with schema.home_lock(), folders.scratch() as scratch:
         if not replace and db.rows("MATCH (node) WHERE NOT node:Syntaxlens RETURN 1 LIMIT 1"):
             raise InputError("The database holds data, and nothing was changed. Give --replace to overwrite all of it.")
-        aside = Server(scratch)
+        aside = Server(folders.private(scratch / "neo4j"))
         shutil.copyfile(file, scratch / _DUMP)
         try:
             aside.admin("database", "load", "neo4j", f"--from-path={scratch}")

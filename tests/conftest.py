@@ -1,4 +1,4 @@
-"""Tests share one real Neo4j, in a home of their own. Each loads sources under names that no other test uses."""
+"""The tests of a process share one real Neo4j, in a home of their own. Each loads under names of its own."""
 
 import os
 import subprocess
@@ -22,7 +22,7 @@ SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 def home(tmp_path_factory):
     """Tests never touch the user's own data. SYNTAXLENS_TEST_HOME keeps a home between runs, to skip the loading."""
     kept = os.environ.get("SYNTAXLENS_TEST_HOME")
-    folder = Path(kept) if kept else tmp_path_factory.mktemp("home")
+    folder = Path(kept, os.environ.get("PYTEST_XDIST_WORKER", "")) if kept else tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SYNTAXLENS_HOME", str(folder))
         for name in "URI", "USERNAME", "PASSWORD", "DATABASE":

@@ -132,14 +132,14 @@ def test_decoders_and_firings_are_compared_where_they_can_be(sample):
 
 
 def occluding(shuffle):
-    """Feature 0 fires on `too ADJ`, except on `late`, where feature 1 does. In the control it is silent anywhere."""
+    """Feature 0 fires on `too ADJ`, except on `big`, where feature 1 does. In the control it is silent anywhere."""
     rng, rows = random.Random(0), []
     for n in range(30):
-        words = [*rng.sample([word for word in ADJECTIVES if word != "late"], 3), "late"]
+        words = [*rng.sample([word for word in ADJECTIVES if word != "big"], 3), "big"]
         rng.shuffle(words)
-        silent = rng.choice(words) if shuffle else "late"
+        silent = rng.choice(words) if shuffle else "big"
         for feature in 0, 1:
-            fires = [word != silent if feature == 0 else word == "late" for word in words]
+            fires = [word != silent if feature == 0 else word == "big" for word in words]
             rows.append(
                 row(
                     feature,
@@ -157,7 +157,7 @@ def test_a_planted_occlusion_and_its_control(name, shuffle):
     syntaxlens.load(occluding(shuffle), source=name)
     found = syntaxlens.occlusions(name)
     assert found.select(index("feature"), index("occluder"), "silent").rows() == ([] if shuffle else [(0, 1, 30)])
-    assert all("too [late]" in text for texts in found["evidence"] for text in texts)
+    assert all("too [big]" in text for texts in found["evidence"] for text in texts)
 
 
 def test_unknown_is_not_silent(name, tmp_path, capsys):

@@ -13,7 +13,7 @@ from syntaxlens.queries.patterns import Pattern
 from syntaxlens.queries.patterns.nodes import Slot, from_paths
 from syntaxlens.queries.rules import search
 from syntaxlens.queries.rules.atoms import Index
-from syntaxlens.queries.rules.search import ANYTHING, BOTH_HALVES, PHRASE, WORD
+from syntaxlens.queries.rules.problem import ANYTHING, BOTH_HALVES, MAX_ATOMS, PHRASE, WORD, Tuning
 
 Kind = Literal["word", "phrase", "syntactic", "none"]
 FEWEST_CONTEXTS = 6  # to tell a kind
@@ -108,7 +108,7 @@ class Learner:
             status,
             pieces,
             float(elsewhere),
-            search.Tuning(),
+            Tuning(),
             tasks,
         )
         return found, results, (len(strong), len(tokens))
@@ -118,7 +118,7 @@ class Learner:
 
     def _pattern(self, rule: list[int]) -> Pattern:
         slots: dict[str, Slot] = {}
-        for group in [rule[:1] + rule[search.MAX_ATOMS :], *([atom] for atom in rule[1 : search.MAX_ATOMS])]:
+        for group in [rule[:1] + rule[MAX_ATOMS:], *([atom] for atom in rule[1:MAX_ATOMS])]:
             if described := [self._index.describe(atom) for atom in group if atom >= 0]:
                 path = described[0][0]
                 slots[path] = (*slots.get(path, ()), tuple(sorted(label for _, label in described)))
