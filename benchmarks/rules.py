@@ -24,7 +24,9 @@ def measure(work: Path) -> dict[str, Any]:
     rules = browse.rules(connect(), WIDE).filter(_INDEX.is_in(list(truth.features)), pl.col("strong") > 0)
     # The same search with no dependencies, which a load does not store.
     learner, evidence = Learner(wide_corpus(), pipelines.stop_words("en")), wide_corpus().evidence()
-    flat = [list(map(str, learner.rules(n, evidence[n], problem.SEQUENCE)[0])) for n in rules.select(_INDEX).to_series()]
+    flat = [
+        list(map(str, learner.rules(n, evidence[n], problem.SEQUENCE)[0])) for n in rules.select(_INDEX).to_series()
+    ]
     wide, without = (
         rulebook.evaluate(table, truth.corpus, truth.features, 0.5)
         for table in (rules, rules.with_columns(rules=pl.Series(flat)))
