@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -208,9 +209,7 @@ def descendants(db: Database, narrow: str, wide: str, feature: int | None = None
     from syntaxlens.queries.corpus import Corpus
     from syntaxlens.queries.patterns import matcher
 
-    matches = similarity.best_matches(
-        signatures.load(db, wide), signatures.load(db, narrow), 1, same=narrow == wide
-    ).matches
+    matches = _parents(signatures.load(db, wide), signatures.load(db, narrow))
     children = matches.filter("above_chance").sort(-pl.col("score"), "feature").partition_by("match", as_dict=True)
     patterns = {
         row["feature"]: row["pattern"]
@@ -244,3 +243,8 @@ def descendants(db: Database, narrow: str, wide: str, feature: int | None = None
         "uncovered": pl.List(_WHOLE),
     }
     return pl.DataFrame(rows, schema, orient="row").sort("parts", descending=True, maintain_order=True)
+
+
+@lru_cache(2)  # the app asks for one narrow feature at a time
+def _parents(wide: Signatures, narrow: Signatures) -> pl.DataFrame:
+    return similarity.best_matches(wide, narrow, 1, same=wide is narrow).matches

@@ -143,6 +143,11 @@ def test_each_question_gives_its_answer(name):
     assert short(syntaxlens.ask(name, parameters | source), *columns) == expected
 
 
+def test_each_question_runs_on_the_sample_as_it_stands(sample):
+    for name in questions.catalogue():
+        assert syntaxlens.ask(name, limit=1).width > 1
+
+
 def test_a_question_checks_its_parameters_and_its_own_header():
     with pytest.raises(InputError, match="no parameter word"):
         syntaxlens.ask("fire_on_word", {"word": "a"})

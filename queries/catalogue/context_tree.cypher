@@ -1,6 +1,6 @@
 // What does the tree of one context look like?
 // The app draws the paths that this returns. Rank 0 is the strongest context.
-// param feature: string = "sample/wide/9290"
+// param feature: string = "sample/wide/5958"
 // param rank: integer = 0
 MATCH (:Feature {id: $feature})-[:PEAKS_AT {rank: $rank}]->()-[:IN_SENTENCE]->(sentence)
 MATCH edge = (head)-[:DEP]->(child) WHERE (child)-[:IN_SENTENCE]->(sentence)
