@@ -49,7 +49,7 @@ def writing(db: Database) -> Iterator[None]:
         if db.server is None:
             # Other homes and machines can reach the user's server. An open transaction locks them out until we end.
             session = held.enter_context(db.session(default_access_mode=neo4j.WRITE_ACCESS))
-            held.enter_context(session.begin_transaction()).run(CYPHER["lock"]).consume()
+            session.begin_transaction().run(CYPHER["lock"]).consume()  # closing the session rolls it back
         try:
             yield
         finally:

@@ -25,6 +25,7 @@ def home(tmp_path_factory):
     folder = Path(kept, os.environ.get("PYTEST_XDIST_WORKER", "")) if kept else tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SYNTAXLENS_HOME", str(folder))
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")  # these servers end before optimising would pay
         for name in "URI", "USERNAME", "PASSWORD", "DATABASE":
             patch.delenv(f"NEO4J_{name}", raising=False)
         yield folder

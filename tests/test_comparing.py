@@ -143,10 +143,7 @@ def occluding(shuffle):
             rows.append(
                 row(
                     feature,
-                    " ".join(
-                        f"The {NOUNS[n]} {NOUNS[k]} is too {w}{'{5}' * f}."
-                        for k, (w, f) in enumerate(zip(words, fires, strict=True))
-                    ),
+                    " ".join(f"The {NOUNS[n]} is too {w}{'{5}' * f}." for w, f in zip(words, fires, strict=True)),
                 )
             )
     return rows

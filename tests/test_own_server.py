@@ -13,7 +13,7 @@ from test_guard import check_refusals
 import syntaxlens
 from syntaxlens import DatabaseError
 from syntaxlens.loader import writer
-from syntaxlens.store import distribution
+from syntaxlens.store import distribution, schema
 from syntaxlens.store.database import Database, connect
 
 RELEASE = "2026.08.1"  # `python scripts/lock_neo4j.py RELEASE tests/newest-neo4j.txt` pins another
@@ -90,6 +90,13 @@ def test_a_users_own_server(db, name, tmp_path, monkeypatch, request):
     assert dump(name) == managed
     assert syntaxlens.find("[ADJ] >advmod too")["support"].to_list() == [10] * 4
     check_refusals(tmp_path)
+    # As a load from another machine would, which shares no lock file with this one.
+    with (
+        schema.writing(connect()),
+        pytest.raises(DatabaseError, match="timeout"),
+        connect().session(default_access_mode="WRITE") as other,
+    ):
+        other.begin_transaction(timeout=0.5).run(schema.CYPHER["lock"]).consume()
 
     connect().write("CREATE (:Token {text: 'theirs, added later'}), (:Window), (:Pattern {text: 'theirs'})")
     syntaxlens.remove(name)

@@ -1,3 +1,3 @@
-// Take the write lock of a node that nothing else writes to. It is held until the transaction ends.
-MERGE (lock:SyntaxlensLock)
-SET lock.taken = datetime()
+// Take the write lock of a node that nothing else changes. It is held until the transaction ends.
+MATCH (graph:Syntaxlens)
+SET graph.format = graph.format
