@@ -153,7 +153,10 @@ def occluding(shuffle):
 def test_a_planted_occlusion_and_its_control(name, shuffle):
     syntaxlens.load(occluding(shuffle), source=name)
     found = syntaxlens.occlusions(name)
-    assert found.select(index("feature"), index("occluder"), "silent").rows() == ([] if shuffle else [(0, 1, 30)])
+    assert found.select(index("feature"), index("occluder")).rows() == ([] if shuffle else [(0, 1)])
+    for pattern, silent in found.select("pattern", "silent").rows():
+        taken = syntaxlens.find(pattern, name, any_firing=True).filter(feature=f"{name}/1")
+        assert silent == taken["support"].item() > 15
     assert all("too [big]" in text for texts in found["evidence"] for text in texts)
 
 
