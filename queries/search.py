@@ -1,5 +1,7 @@
 """From a construction to the features that fire in it."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -13,7 +15,7 @@ from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
-_SECONDS = 600
+_SECONDS, _MOST_STRIPES = 600, 8
 _TEXT, _WHOLE, _REAL = pl.String, pl.Int64, pl.Float64
 
 
@@ -41,22 +43,34 @@ def find(
     sources = [browse.source(db, source)] if source else list(browse.source_nodes(db).values())
     _check_relations(parsed, text, {relation for known in sources for relation in known.get("relations", [])})
     parsed, notes = _with_lemmas(db, parsed, [known["name"] for known in sources])
-    cypher = compiler.firings(parsed.parts, source, any_firing=any_firing) + "\n"
     if sentences and group_by:
         raise InputError("Ask for the sentences or for a grouping, not both.")
     if group_by:
-        cypher += f"WITH DISTINCT feature, peak, {_variable(parsed, group_by)}.lemma AS lemma\n{CYPHER['find_fillers']}"
+        ending = f"WITH DISTINCT feature, peak, {_variable(parsed, group_by)}.lemma AS lemma\n{CYPHER['find_fillers']}"
         schema = {"lemma": _TEXT, "support": _WHOLE, "features": _WHOLE}
     elif sentences:
-        cypher += CYPHER["find_sentences"]
+        ending = CYPHER["find_sentences"]
         schema = {"feature": _TEXT, "activation": _REAL, "peak": _TEXT, "text": _TEXT}
     else:
-        cypher += CYPHER["find_features"]
+        ending = CYPHER["find_features"]
         schema = {"feature": _TEXT, "support": _WHOLE, "share": _REAL, "reading": _TEXT, "example": _TEXT}
-    answer = guard.run(db, cypher, seconds=seconds)
-    if answer.truncated:
-        notes.append(f"The result was cut off after {len(answer.rows):,} rows. Narrow the pattern.")
-    rows = pl.DataFrame(answer.rows, schema, orient="row")
+    cypher, striped = (
+        f"{compiler.firings(parsed.parts, source, any_firing=any_firing, striped=choice)}\n{ending}"
+        for choice in (False, True)
+    )
+    # Without a word to start from, every peak is tried. Neo4j gives a query one core, so the features are dealt out.
+    stripes = min(os.cpu_count() or 1, _MOST_STRIPES) if striped != cypher and "share" in schema else 1
+    with ThreadPoolExecutor(stripes) as pool:
+        answers = list(
+            pool.map(
+                lambda n: guard.run(db, striped, {"stripe": n, "stripes": stripes}, seconds=seconds), range(stripes)
+            )
+        )
+    rows = pl.DataFrame([row for answer in answers for row in answer.rows], schema, orient="row")
+    if stripes > 1:
+        rows = rows.sort(-pl.col("support"), -pl.col("share"), "feature")
+    if any(answer.truncated for answer in answers):
+        notes.append(f"The result was cut off after {len(rows):,} rows. Narrow the pattern.")
     if any_firing and "share" in schema:
         rows = rows.drop("share")  # firings are not a share of contexts
     return Result(parsed, cypher.strip(), rows, notes)

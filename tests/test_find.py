@@ -5,7 +5,7 @@ from helpers import row
 
 import syntaxlens
 from syntaxlens import InputError, NotFoundError
-from syntaxlens.queries import questions
+from syntaxlens.queries import questions, search
 
 SOURCE = "test/by-hand"
 TOO = [
@@ -56,6 +56,12 @@ def test_features_by_support_with_share_and_example():
         ("3", 2, 0.667)
     ]
     assert f"{SOURCE}/0" in syntaxlens.find("too [late|hot] AND [_] <acomp be")["feature"]
+
+
+def test_a_pattern_without_a_word_gives_what_its_shown_cypher_does(db):
+    found = search.find(db, "[ADJ] <acomp AUX", SOURCE)
+    assert short(found.rows, "feature", "support") == [("0", 5), ("6", 1), ("4", 1)]
+    assert found.rows.rows() == syntaxlens.query(found.cypher).rows()
 
 
 def test_any_firing_sentences_and_fillers():

@@ -20,10 +20,11 @@ def bindings(parts: Sequence[Node]) -> str:
     return "\n".join([anchor or "MATCH (peak:Token)", *clauses])
 
 
-def firings(parts: Sequence[Node], source: str | None, *, any_firing: bool = False) -> str:
+def firings(parts: Sequence[Node], source: str | None, *, any_firing: bool = False, striped: bool = False) -> str:
     """Clauses that give a row for each binding and each `feature` with a `firing` on its `peak`.
 
-    That firing is the peak of a strong context, unless `any_firing`.
+    That firing is the peak of a strong context, unless `any_firing`. If `striped`, a pattern that names no word
+    looks only at the features whose index is `$stripe` modulo `$stripes`.
     """
     clauses, anchor = _clauses(parts)
     edge = f"-[firing:{'FIRES_ON' if any_firing else 'PEAKS_AT'}]->(peak)"
@@ -32,7 +33,11 @@ def firings(parts: Sequence[Node], source: str | None, *, any_firing: bool = Fal
         conditions += [f"feature.source = {quoted(source)}"] if source else []
         return "\n".join([anchor, *clauses, "WITH *", f"MATCH (feature){edge}{_where(conditions)}"])
     feature = f"(feature:Feature {{source: {quoted(source)}}})" if source else "(feature:Feature)"
-    return "\n".join([f"MATCH {feature}{edge}{_where(conditions)}", *clauses])
+    stripe = _where(["feature.index % $stripes = $stripe"] * striped)
+    # Most peaks fail on their own token, so the edge's properties are read last.
+    return "\n".join(
+        [f"MATCH {feature}{stripe}", "WITH feature", f"MATCH (feature){edge}", *clauses, f"WITH *{_where(conditions)}"]
+    )
 
 
 def names(parts: Sequence[Node]) -> list[str]:
