@@ -23,7 +23,7 @@ def measure(work: Path) -> dict[str, Any]:
     truth = census.read(connect(), work / "unseen.wide", pipelines.find(), Reading())
     rules = browse.rules(connect(), WIDE).filter(_INDEX.is_in(list(truth.features)), pl.col("strong") > 0)
     # The same search with no dependencies, which a load does not store.
-    learner, evidence = Learner(wide_corpus(), pipelines.stop_words("en")), wide_corpus().evidence()
+    learner, evidence = Learner([wide_corpus()], pipelines.stop_words("en")), wide_corpus().evidence()
     flat = [
         list(map(str, learner.rules(n, evidence[n], problem.SEQUENCE)[0])) for n in rules.select(_INDEX).to_series()
     ]

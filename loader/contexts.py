@@ -3,71 +3,95 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
+from syntaxlens.common import folders
+from syntaxlens.common.batches import by_count
 from syntaxlens.loader import alignment
 from syntaxlens.loader.parses import Parses
 from syntaxlens.loader.selection import SPARES, Selection
 from syntaxlens.loader.windows import Windows
 from syntaxlens.parsing.columns import sentences
-from syntaxlens.queries.tables import FIRINGS, PEAKS
+from syntaxlens.queries.tables import FEATURES_IN_MEMORY, FIRINGS, PEAKS
 
 STRONG_SHARE, ALWAYS_STRONG = 0.5, 10
 _PAIR = ["feature", "window"]
 
 
+class ByFeature:
+    """Rows on disk, to be read a range of features at a time."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._files = folders.private(folder), list[Path]()
+
+    def add(self, rows: pl.DataFrame) -> None:
+        self._files.append(self._folder / f"{len(self._files)}.parquet")
+        rows.sort("feature", maintain_order=True).write_parquet(
+            self._files[-1], compression="lz4", row_group_size=20_000
+        )
+
+    def between(self, first: int, last: int) -> pl.DataFrame:
+        return pl.scan_parquet(self._files, glob=False).filter(pl.col("feature").is_between(first, last)).collect()
+
+
 @dataclass
 class Contexts:
-    peaks: pl.DataFrame  # `tables.PEAKS`, by feature and rank
+    count: int
     repeats: int  # windows left out because a stronger one has the same sentence
-    _files: list[Path]
+    windows: pl.Series  # those that hold a context, ascending
+    _peaks: ByFeature
+    _firings: ByFeature
 
-    def firings(self, first: int, last: int) -> pl.DataFrame:
-        """`tables.FIRINGS` of the features from `first` to `last`."""
-        if not self._files:
-            return FIRINGS.to_frame()
-        in_range = pl.col("feature").is_between(first, last)
-        found = pl.scan_parquet(self._files, glob=False).filter(in_range).collect()
-        return found.join(self.peaks.filter(in_range), on=_PAIR, how="semi").sort("feature", "window", "i")
+    def between(self, first: int, last: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """`tables.PEAKS`, by feature and rank, and `tables.FIRINGS`, of the features from `first` to `last`."""
+        if not self.count:
+            return PEAKS.to_frame(), FIRINGS.to_frame()
+        peaks = self._peaks.between(first, last)
+        firings = self._firings.between(first, last).join(peaks, on=_PAIR, how="semi")
+        return peaks, firings.sort("feature", "window", "i")
 
 
 def build(selection: Selection, windows: Windows, parses: Parses, top: int, folder: Path) -> Contexts:
-    files: list[Path] = []
+    found, firings, kept = (ByFeature(folder / name) for name in ("found", "firings", "kept"))
+    features = selection.candidates["feature"].unique().sort()
+    ranges = [(batch[0], batch[-1]) for batch in by_count(features, 4 * FEATURES_IN_MEMORY)]
 
-    def peaks_of(candidates: pl.DataFrame) -> list[pl.DataFrame]:
+    def add(candidates: pl.DataFrame) -> None:
         parses.require(candidates["window"])
-        found = []
         for tokens in parses.parts(candidates["window"]):
             numbers = tokens["window"].unique().sort()
             here = pl.col("window").is_between(numbers[0], numbers[-1])
             wanted = candidates.filter(here & pl.col("window").is_in(numbers.implode()))
-            firings = pl.scan_parquet(selection.files, glob=False).filter(here).collect()
-            aligned = alignment.align(tokens, firings.join(wanted, on=_PAIR, how="semi"))
-            files.append(folder / f"aligned-{len(files)}.parquet")
-            active = alignment.token_firings(tokens, aligned).select(FIRINGS.names())
-            active.write_parquet(files[-1], compression="lz4", row_group_size=20_000)
+            active = pl.scan_parquet(selection.files, glob=False).filter(here).collect()
+            aligned = alignment.align(tokens, active.join(wanted, on=_PAIR, how="semi"))
+            firings.add(alignment.token_firings(tokens, aligned).select(FIRINGS.names()))
             texts = numbers.to_frame().with_columns(text=pl.Series([windows.text(window).text for window in numbers]))
             said = sentences(tokens).select("window", "sentence", said=pl.col("text").str.strip_chars().hash())
-            found.append(
-                alignment.peaks(tokens, aligned, texts).join(said, on=["window", "sentence"]).join(wanted, on=_PAIR)
-            )
-        return found
+            peaks = alignment.peaks(tokens, aligned, texts)
+            found.add(peaks.join(said, on=["window", "sentence"]).join(wanted, on=_PAIR))
 
     is_top = pl.col("place") < top
-    found = peaks_of(selection.candidates.filter(is_top | pl.col("weaker")))
-    if not found:
-        return Contexts(PEAKS.to_frame(), 0, files)
-    short = (
-        pl.concat(found).filter(is_top).group_by("feature").agg(short=top - pl.col("said").n_unique().cast(pl.Int32))
-    )
-    spares = selection.candidates.filter(~is_top & ~pl.col("weaker")).join(short, on="feature")
-    found += peaks_of(spares.filter(pl.col("place") < top + SPARES * pl.col("short")).drop("short"))
+    add(selection.candidates.filter(is_top | pl.col("weaker")))
+    spares = selection.candidates.filter(~is_top & ~pl.col("weaker"))
+    if len(spares):
+        short = top - pl.col("said").n_unique().cast(pl.Int32)
+        lacking = pl.concat(found.between(*ends).filter(is_top).group_by("feature").agg(short=short) for ends in ranges)
+        add(spares.join(lacking, on="feature").filter(pl.col("place") < top + SPARES * pl.col("short")).drop("short"))
 
-    peaks = pl.concat(found).sort("feature", -pl.col("activation"), "window")
-    distinct = peaks.unique(["feature", "said"], keep="first", maintain_order=True)
+    count, repeats, is_used = 0, 0, np.zeros(len(windows.ids), bool)
+    for ends in ranges:
+        peaks = found.between(*ends).sort("feature", -pl.col("activation"), "window")
+        distinct = peaks.unique(["feature", "said"], keep="first", maintain_order=True)
+        kept.add(ranked := _ranked(distinct, top))
+        count, repeats = count + len(ranked), repeats + len(peaks) - len(distinct)
+        is_used[ranked["window"].to_numpy()] = True
+    return Contexts(count, repeats, pl.Series("window", np.flatnonzero(is_used), pl.Int32), kept, firings)
+
+
+def _ranked(peaks: pl.DataFrame, top: int) -> pl.DataFrame:
     rank = pl.int_range(pl.len(), dtype=pl.Int32).over("feature")
     is_strong = (rank < ALWAYS_STRONG) | (
         pl.col("activation") >= STRONG_SHARE * pl.col("activation").max().over("feature")
     )
-    kept = distinct.filter((rank < top) | pl.col("weaker")).with_columns(rank=rank, strong=is_strong)
-    return Contexts(kept.select(PEAKS.names()), len(peaks) - len(distinct), files)
+    return peaks.filter((rank < top) | pl.col("weaker")).with_columns(rank=rank, strong=is_strong).select(PEAKS.names())

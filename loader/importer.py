@@ -30,7 +30,7 @@ _OPTIONS = [
 
 
 def suits(db: Database, payload: Payload) -> bool:
-    is_large = payload.windows.characters[payload.used_windows.to_numpy()].sum() >= MIN_CHARACTERS
+    is_large = payload.windows.characters[payload.contexts.windows.to_numpy()].sum() >= MIN_CHARACTERS
     return bool(is_large) and _is_free(db)
 
 
@@ -38,7 +38,7 @@ def write(db: Database, payload: Payload, folder: Path) -> bool:
     """False if that failed or the managed database came into use meanwhile. It is then untouched."""
     assert db.server
     files = _Files(folder / "import")
-    with progress(f"Importing {counted(len(payload.used_windows), 'window')}"):
+    with progress(f"Importing {counted(len(payload.contexts.windows), 'window')}"):
         _write_tables(files, payload)
         aside = Server(files.folder)
         (files.folder / "arguments").write_text("\n".join([*_OPTIONS, *files.arguments]))
@@ -96,7 +96,7 @@ def _write_tables(files: _Files, payload: Payload) -> None:
     files.nodes("Syntaxlens", pl.DataFrame({"format": [FORMAT_VERSION]}))
     source = files.nodes("Source", pl.DataFrame({"name": [payload.source], "complete": [False]}))
     first_token = np.zeros(len(payload.windows.ids), np.int64)
-    for tokens in payload.parses.parts(payload.used_windows):
+    for tokens in payload.parses.parts(payload.contexts.windows):
         said = sentences(tokens)
         numbers, first_rows = np.unique(tokens["window"].to_numpy(), return_index=True)
         texts = [(payload.windows.id(window), payload.windows.text(window).text) for window in numbers]

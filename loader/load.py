@@ -8,21 +8,23 @@ import hashlib
 import shutil
 import time
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
 from syntaxlens.common import folders
+from syntaxlens.common.batches import by_count
 from syntaxlens.common.errors import DatabaseError, InputError
 from syntaxlens.common.terminal import counted, progress
 from syntaxlens.loader import contexts, importer, parses, removal, writer
 from syntaxlens.loader.intake import FeatureRanges, Input, Intake
 from syntaxlens.loader.plan import Checked, Options, Plan, refuse_full_disk
-from syntaxlens.loader.records import MAX_FEATURE, Reading
+from syntaxlens.loader.records import Reading
 from syntaxlens.loader.summary import Summary
 from syntaxlens.parsing import pipelines
 from syntaxlens.queries import analysis, maps
-from syntaxlens.queries.corpus import Corpus
+from syntaxlens.queries.tables import Streamed
 from syntaxlens.store import schema
 from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
@@ -41,19 +43,21 @@ def load(db: Database, inputs: Iterable[Input], options: Options) -> list[Summar
                 f"--decoder is for one SAE, and the input holds {', '.join(intake.sources)}. Load them one at a time."
             )
         pipeline = pipelines.find(options.spacy_model)
-        with progress("Checking"):
+        with progress("Checking"), ThreadPoolExecutor(1) as beside:
+            reached = beside.submit(schema.refuse_foreign_data, db)  # which may have to start the server
             sources = [
                 Checked(staged, pipeline, options)
                 for staged in intake.sources.values()
                 if staged.features or staged.described
             ]
-        schema.refuse_foreign_data(db)
+        reached.result()
         with nullcontext() if options.dry_run else _writing(db):
             plans = [Plan(db, checked, options) for checked in sources]
             plans[0].summary.notes += intake.notes
             refuse_full_disk(db, plans)
             for plan in [] if options.dry_run else plans:
-                _carry_out(db, plan, options, intake.origins)
+                with maps.expecting(len(plan.to_write)):
+                    _carry_out(db, plan, options, intake.origins)
                 plan.summary.seconds, started = time.monotonic() - started, time.monotonic()
     return [plan.summary for plan in plans]
 
@@ -92,22 +96,20 @@ def _carry_out(db: Database, plan: Plan, options: Options, origins: list[str]) -
     def record(**state: Any) -> None:
         db.write(CYPHER["set_source"], source=name, properties=properties | state)
 
-    corpus = None
+    at_hand = None
     if plan.changes_analysis:
         record(complete=False, pending=[*owed, *plan.to_write])
     if plan.to_write:
-        if len(plan.to_write) >= maps.FEWEST:
-            maps.compile_ahead()
         payload = _write(db, plan, options)
         record(complete=False, pending=[*owed, *plan.to_write])  # the importer's graph has only the source's name
         if plan.stored.keys() <= plan.to_write.keys():  # all of the source is at hand, and need not be read back
-            tokens = payload.parses.parts(payload.used_windows)
-            corpus = Corpus(tokens, payload.contexts.peaks, payload.contexts.firings(0, MAX_FEATURE))
+            edges = ((peaks, firings) for _, peaks, firings in payload.feature_batches())
+            at_hand = Streamed(payload.parses.parts(payload.contexts.windows), edges)
     _write_facts(db, plan)
     if plan.changes_analysis:
         if (plan.replaced or plan.source.get("complete") is False) and not owed:
             removal.free_windows(db, name)
-        analysis.analyse(db, name, corpus)
+        analysis.analyse(db, name, at_hand)
         schema.await_indexes(db)
     revision = hashlib.sha256(repr(db.rows(CYPHER["revision"], source=name)).encode()).hexdigest()[:16]
     record(complete=not owed, pending=owed or None, revision=revision)
@@ -127,7 +129,7 @@ def _write(db: Database, plan: Plan, options: Options) -> writer.Payload:
     payload = writer.Payload(checked.name, plan.to_write, checked.windows, tokens, found)
     if not (importer.suits(db, payload) and importer.write(db, payload, checked.staged.folder)):
         writer.write(db, payload)
-    summary.contexts, summary.windows, summary.parsed = len(found.peaks), len(payload.used_windows), tokens.parsed
+    summary.contexts, summary.windows, summary.parsed = found.count, len(found.windows), tokens.parsed
     summary.left_out["repeats of a sentence"] = found.repeats
     return payload
 
@@ -135,9 +137,9 @@ def _write(db: Database, plan: Plan, options: Options) -> writer.Payload:
 def _write_facts(db: Database, plan: Plan) -> None:
     checked = plan.checked
     features = sorted({*plan.described, *(checked.staged.features if checked.staged.neuronpedia else [])})
-    for first in range(0, len(features), 1000):
-        facts = [checked.staged.facts(feature, checked.spelling) for feature in features[first : first + 1000]]
+    for batch in by_count(features, 1000):
+        facts = [checked.staged.facts(feature, checked.spelling) for feature in batch]
         db.write(CYPHER["write_facts"], source=checked.name, facts=facts)
     if checked.decoder and (plan.to_write or plan.directions):
-        for batch in checked.decoder.directions():
-            db.write(CYPHER["write_decoder"], source=checked.name, directions=list(batch.items()))
+        for directions in checked.decoder.directions():
+            db.write(CYPHER["write_decoder"], source=checked.name, directions=list(directions.items()))

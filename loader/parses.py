@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from syntaxlens.common import folders
+from syntaxlens.common.batches import by_count, by_weight
 from syntaxlens.common.terminal import counted, progress
 from syntaxlens.loader.windows import Windows
 from syntaxlens.parsing.columns import Text
@@ -37,8 +38,7 @@ def folder_of(source: str) -> Path:
 def stored(db: Database, windows: Windows, numbers: np.ndarray) -> np.ndarray:
     """For each of the windows, whether the graph has it."""
     found: list[bool] = []
-    for first in range(0, len(numbers), 20_000):
-        ids = [windows.id(window) for window in numbers[first : first + 20_000]]
+    for ids in by_count(map(windows.id, numbers), 20_000):
         found += db.rows(CYPHER["stored_windows"], ids=ids)[0]["stored"]
     return np.array(found, bool)
 
@@ -85,15 +85,13 @@ class Parses:
         wanted = np.zeros(len(self._covered), bool)
         wanted[only.to_numpy()] = True
         batches = [batch for batch in self._batches if wanted[batch.windows].any()]
-        for first in range(0, len(batches), _BATCHES_IN_A_PART):
-            part = batches[first : first + _BATCHES_IN_A_PART]
+        for part in by_count(batches, _BATCHES_IN_A_PART):
             tokens = pl.concat(_renumber(pl.read_parquet(batch.file, glob=False), batch.windows) for batch in part)
             yield tokens.filter(wanted[tokens["window"].to_numpy()]).sort("window", maintain_order=True)
 
     def _split(self, numbers: np.ndarray) -> Iterator[_Batch]:
-        characters = self._windows.characters[numbers]
-        group = (characters.cumsum() - characters) // _BATCH_CHARACTERS
-        for windows in np.split(numbers, np.unique(group, return_index=True)[1])[1:]:
+        for part in by_weight(self._windows.characters[numbers], _BATCH_CHARACTERS):
+            windows = numbers[part]
             name = hashlib.sha256(self._windows.ids[windows].tobytes()).hexdigest()[:32]
             yield _Batch(windows, self._folder / f"{name}.parquet")
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from syntaxlens.common import folders
+from syntaxlens.common import folders, processes
 from syntaxlens.common.errors import InputError
 from syntaxlens.common.terminal import counted
 from syntaxlens.loader import parses, selection
@@ -18,7 +18,6 @@ from syntaxlens.loader.staging import Staged
 from syntaxlens.loader.summary import Summary
 from syntaxlens.loader.windows import Windows
 from syntaxlens.parsing.pipelines import DEFAULT, Pipeline
-from syntaxlens.parsing.workers import local_workers
 from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
 
@@ -130,7 +129,7 @@ class Plan:
             and not options.features
         ):
             notes.append(f"left out: {counted(absent, 'feature')} with no entry in the cache (dead, or not cached)")
-        parsing = characters / _PARSED_PER_CORE_SECOND / local_workers()
+        parsing = characters / _PARSED_PER_CORE_SECOND / processes.workers()
         return Summary(
             staged.name,
             features=len(offered),

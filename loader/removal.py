@@ -2,9 +2,10 @@
 
 import shutil
 
+from syntaxlens.common.batches import by_count
 from syntaxlens.common.terminal import counted, progress
 from syntaxlens.loader import parses
-from syntaxlens.queries import analysis, browse
+from syntaxlens.queries import analysis, browse, tables
 from syntaxlens.store import schema
 from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
@@ -17,17 +18,13 @@ def remove(db: Database, source: str) -> None:
     """The source's node goes last, so a removal that is killed can be run again."""
     browse.source(db, source)
     with schema.writing(db):
-        ids = [
-            f"{source}/{index}"
-            for row in db.rows(CYPHER["source_state"], source=source)
-            for index, _ in row["features"]
-        ]
-        pending = [int(feature.rpartition("/")[2]) for feature in ids]
+        pending = tables.feature_indexes(db, source)
+        ids = [f"{source}/{index}" for index in pending]
         db.write(CYPHER["set_source"], source=source, properties={"complete": False, "pending": pending})
         with progress(f"Removing {counted(len(ids), 'feature')}", len(ids)) as advance:
-            for first in range(0, len(ids), _AT_ONCE):
-                db.write(CYPHER["clear_features"], ids=ids[first : first + _AT_ONCE])
-                advance(_AT_ONCE)
+            for batch in by_count(ids, _AT_ONCE):
+                db.write(CYPHER["clear_features"], ids=batch)
+                advance(len(batch))
         analysis.free_patterns(db)
         free_windows(db, source)
         shutil.rmtree(parses.folder_of(source), ignore_errors=True)
@@ -37,6 +34,6 @@ def remove(db: Database, source: str) -> None:
 def free_windows(db: Database, source: str) -> None:
     if ids := [row["id"] for row in db.rows(CYPHER["idle_windows"], source=source)]:
         with progress(f"Releasing {counted(len(ids), 'window')}", len(ids)) as advance:
-            for first in range(0, len(ids), _AT_ONCE):
-                db.write(CYPHER["release_windows"], source=source, ids=ids[first : first + _AT_ONCE])
-                advance(_AT_ONCE)
+            for batch in by_count(ids, _AT_ONCE):
+                db.write(CYPHER["release_windows"], source=source, ids=batch)
+                advance(len(batch))

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from syntaxlens.common.spool import Spool
 from syntaxlens.loader.records import Context, Coverage, Facts, Firings
 from syntaxlens.loader.spelling import Evidence, Spelling, repair_token
-from syntaxlens.loader.spool import Spool
 
 _FEATURES_IN_A_BUCKET = 512
 _CONTEXTS_IN_MEMORY = 100_000
@@ -33,7 +33,7 @@ class Staged:
         self.coverage: set[Coverage] = set()
         self.neuronpedia: str | None = None  # the source's name there
         self.corpus_tokens = 0  # in the token matrices, if the input has any
-        self.token_lists = Spool(folder / "tokens")  # (tokens, spelling or None)
+        self.token_lists = Spool[tuple[list[str], Spelling | None]](folder / "tokens")
         self.evidence = Evidence()
         self._spelled: dict[int, int] = {}
         self._matrices: dict[str, tuple[int, np.ndarray]] = {}
@@ -41,7 +41,7 @@ class Staged:
         self._contexts: list[tuple[int, int, int, np.ndarray, np.ndarray]] = []
         self._waiting_firings = 0
         self._buckets: dict[int, list[Path]] = defaultdict(list)
-        self._facts = Spool(folder / "facts")
+        self._facts = Spool[tuple[dict[str, Any], Spelling | None]](folder / "facts")
         self._facts_of: dict[int, list[int]] = defaultdict(list)
 
     def add_context(self, context: Context) -> None:

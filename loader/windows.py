@@ -5,8 +5,8 @@ from array import array
 
 import numpy as np
 
+from syntaxlens.common.spool import Spool
 from syntaxlens.loader.spelling import Spelling, repair
-from syntaxlens.loader.spool import Spool
 from syntaxlens.loader.staging import Staged
 from syntaxlens.parsing.columns import Text
 
@@ -21,14 +21,14 @@ class Windows:
     """Windows are numbered in the order of their ids, which is the same for any input that holds them."""
 
     def __init__(self, staged: Staged, parser: str, spelling: Spelling) -> None:
-        self._texts = Spool(staged.folder / "texts")
+        self._texts = Spool[Text](staged.folder / "texts")
         self._spans_file = staged.folder / "spans"
         ids, lengths, first_span = [], array("q"), array("q", [0])
         with self._spans_file.open("wb") as file:
             for number in range(len(staged.token_lists)):
                 tokens, own_spelling = staged.token_lists[number]
                 text, spans = repair(tokens, own_spelling or spelling)
-                self._texts.append(tuple(text))
+                self._texts.append(text)
                 file.write(spans.tobytes())
                 ids.append(window_id(parser, text))
                 lengths.append(len(text.text))
@@ -43,7 +43,7 @@ class Windows:
         return str(self.ids[window].decode())
 
     def text(self, window: int) -> Text:
-        return Text(*self._texts[self._text_of[window]])
+        return self._texts[self._text_of[window]]
 
     def locate(self, spelled: np.ndarray, position: np.ndarray) -> dict[str, np.ndarray]:
         """The window, start and end of model tokens. Special tokens start at -1."""

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from syntaxlens.common.batches import by_weight
 from syntaxlens.common.terminal import counted, progress
 from syntaxlens.loader import parses
 from syntaxlens.loader.contexts import Contexts
 from syntaxlens.loader.windows import Windows
 from syntaxlens.parsing.columns import FOLLOWS, sentences
+from syntaxlens.queries.tables import FEATURES_IN_MEMORY
 from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
 
@@ -19,7 +21,6 @@ CYPHER = Statements(__file__)
 TOKEN_PROPERTIES = ["text", "lemma", "pos", "tag", "dep", "space"]
 _TOKENS_IN_A_TRANSACTION = 10_000
 _FIRINGS_IN_A_TRANSACTION = 20_000
-_FEATURES_IN_MEMORY = 1024
 _WRITERS = 2
 
 
@@ -33,17 +34,12 @@ class Payload:
     parses: parses.Parses
     contexts: Contexts
 
-    @property
-    def used_windows(self) -> pl.Series:
-        return self.contexts.peaks["window"].unique().sort()
-
     def feature_batches(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]]:
         """The features' properties, peaks and firings, for some features at a time."""
         schema = {"index": pl.Int32, "fingerprint": pl.String}
         everything = pl.DataFrame(sorted(self.fingerprints.items()), schema, orient="row")
-        for features in everything.iter_slices(_FEATURES_IN_MEMORY):
-            first, last = features["index"][0], features["index"][-1]
-            peaks = self.contexts.peaks.filter(pl.col("feature").is_between(first, last))
+        for features in everything.iter_slices(FEATURES_IN_MEMORY):
+            peaks, firings = self.contexts.between(features["index"][0], features["index"][-1])
             counts = peaks.group_by(index="feature").agg(
                 contexts=pl.len(), strong=pl.col("strong").sum(), max_activation=pl.col("activation").max()
             )
@@ -52,7 +48,7 @@ class Payload:
                 id=pl.lit(f"{self.source}/") + pl.col("index").cast(pl.String),
                 source=pl.lit(self.source),
             )
-            yield features, peaks, self.contexts.firings(first, last)
+            yield features, peaks, firings
 
 
 def write(db: Database, payload: Payload) -> None:
@@ -63,7 +59,7 @@ def write(db: Database, payload: Payload) -> None:
             edges = np.diff(
                 firings["feature"].to_numpy().searchsorted(features["index"].to_numpy(), "right"), prepend=0
             )
-            for batch in _batches(features, edges, _FIRINGS_IN_A_TRANSACTION):
+            for batch in (features[part] for part in by_weight(edges, _FIRINGS_IN_A_TRANSACTION)):
                 own = rows.filter(pl.col("feature").is_between(batch["index"][0], batch["index"][-1]))
                 statements = (CYPHER[name] for name in ("clear_features", "write_features", "write_firings"))
                 ids = batch["id"].to_list()
@@ -74,7 +70,7 @@ def write(db: Database, payload: Payload) -> None:
 
 
 def _write_windows(db: Database, payload: Payload) -> None:
-    used = payload.used_windows
+    used = payload.contexts.windows
     is_stored = parses.stored(db, payload.windows, used.to_numpy())
     for numbers in used.filter(is_stored).to_frame().iter_slices(5000):
         db.write(CYPHER["link_windows"], source=payload.source, ids=list(map(payload.windows.id, numbers["window"])))
@@ -92,7 +88,8 @@ def _write_windows(db: Database, payload: Payload) -> None:
     with progress(f"Writing {counted(len(new), 'window')}", len(new)) as advance, ThreadPoolExecutor(_WRITERS) as pool:
         for tokens in payload.parses.parts(new):
             rows = window_rows(tokens)
-            for written in pool.map(send, _batches(rows, rows["tokens"].to_numpy(), _TOKENS_IN_A_TRANSACTION)):
+            parts = by_weight(rows["tokens"].to_numpy(), _TOKENS_IN_A_TRANSACTION)
+            for written in pool.map(send, (rows[part] for part in parts)):
                 advance(written)
 
 
@@ -110,8 +107,3 @@ def _sentence_rows(peaks: pl.DataFrame, firings: pl.DataFrame, windows: Windows)
     rows = firings.group_by(keys, maintain_order=True).agg("i", "activation")
     rows = rows.join(peaks.select(*keys, peak="i", edge=edge), on=keys, how="left", maintain_order="left")
     return rows.with_columns(window=pl.Series(windows.ids[rows["window"].to_numpy()]).cast(pl.String))
-
-
-def _batches(frame: pl.DataFrame, weights: np.ndarray, most: int) -> Iterator[pl.DataFrame]:
-    starts = np.unique((weights.cumsum() - weights) // most, return_index=True)[1].tolist()
-    return (frame[start:end] for start, end in zip(starts, [*starts[1:], len(frame)], strict=True))

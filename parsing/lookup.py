@@ -8,6 +8,7 @@ stock components once.
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import polars as pl
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -45,13 +46,15 @@ class Lookup:
 
     def find(self, given: np.ndarray, opens_text: np.ndarray) -> np.ndarray:
         """FOUND for each row of GIVEN."""
-        cases = list(map(tuple, given.tolist()))
-        self._learn([case for case in dict.fromkeys(cases) if case not in self._rows])
-        rows = self._table[[self._rows[case] for case in cases]]
+        keys = pl.DataFrame(given).select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
+        _, first_rows, case_of = np.unique(keys, return_index=True, return_inverse=True)
+        cases = list(map(tuple, given[first_rows].tolist()))
+        self._learn([case for case in cases if case not in self._rows])
+        rows = self._table[[self._rows[case] for case in cases]][case_of]
         found = rows[:, :-2]
         joined = np.concatenate([[False], (rows[:-1, -2] & rows[1:, -1] > 0) & ~opens_text[1:], [False]])
         for first, last in np.flatnonzero(np.diff(joined)).reshape(-1, 2):
-            run = tuple(cases[first : last + 1])
+            run = tuple(cases[n] for n in case_of[first : last + 1])
             if run not in self._runs:
                 self._runs[run] = self._stock(self._doc(list(run)))
             found[first : last + 1] = self._runs[run]

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from syntaxlens.common.errors import InputError
-from syntaxlens.parsing import lookup, pipelines
+from syntaxlens.parsing import lookup, network, pipelines
 from syntaxlens.parsing.columns import MAX_LEMMA, TOKENS, Text
 
 if TYPE_CHECKING:
@@ -24,7 +24,10 @@ def parse(pipeline: str, texts: Sequence[Text]) -> pl.DataFrame:
     nlp, shortcut = _load(pipeline)
     segments = [(window, start, end) for window, text in enumerate(texts) for start, end in text.segments]
     stretches = (texts[window].text[start:end] for window, start, end in segments)
-    docs = nlp.pipe(stretches, batch_size=_BATCH, disable=lookup.COMPONENTS if shortcut else [])
+    if shortcut and network.suits(nlp):
+        network.annotate(nlp, docs := list(map(nlp.make_doc, stretches)))
+    else:
+        docs = list(nlp.pipe(stretches, batch_size=_BATCH, disable=lookup.COMPONENTS if shortcut else []))
     arrays = [doc.to_array([*_ATTRIBUTES]) for doc in docs]
     if not sum(map(len, arrays)):
         return TOKENS.to_frame()

@@ -2,41 +2,52 @@
 
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import Any
 
 import neo4j
 import numpy as np
 import polars as pl
 
+from syntaxlens.common import folders, processes
+from syntaxlens.common.batches import by_count
+from syntaxlens.common.spool import Spool
 from syntaxlens.common.terminal import progress
 from syntaxlens.parsing import pipelines
-from syntaxlens.parsing.workers import local_workers
-from syntaxlens.queries import browse, mining, profiles, signatures, signing, tables
+from syntaxlens.queries import browse, decoder, mining, profiles, signatures, signing, tables
 from syntaxlens.queries.background import Background
-from syntaxlens.queries.corpus import Corpus
+from syntaxlens.queries.batches import Batches
+from syntaxlens.queries.corpus import Corpus, Evidence
 from syntaxlens.queries.rules.learning import Learner
+from syntaxlens.queries.tables import Streamed
 from syntaxlens.store.database import Database, Row
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
 _MINED_AT_ONCE = 100
+_MOST_MINERS = 4  # more would only wait for the ranking
 
 
-def analyse(db: Database, source: str, corpus: Corpus | None = None) -> None:
-    """`corpus` spares reading the source back, if the caller has all of it."""
-    if corpus is None:
-        with progress("Reading the source back"):
-            corpus = Corpus(*tables.read_source(db, source))
-    table = signatures.TABLE.to_frame()
-    if len(corpus):
-        mine(db, source, corpus)
-        _explain(db, source, corpus)
-        with progress("Mapping"):
-            table = signing.sign(corpus)
-            for properties in profiles.profiles(corpus, table, directions(db, source)):
-                _store(db, source, properties)
-    signatures.store(db, source, table)
-    db.write(CYPHER["write_lexicon"], source=source, **_inflections(corpus).to_dict(as_series=False))
+def analyse(db: Database, source: str, at_hand: Streamed | None = None) -> None:
+    """`at_hand` spares reading the source back, if the caller has all of it."""
+    with folders.scratch() as folder:
+        with progress("Indexing the text" if at_hand else "Reading the source back"):
+            tokens, edges = at_hand or tables.stream_source(db, source)
+            batches = Batches(Corpus(tokens), edges, folder / "edges")
+        if batches.features:
+            with progress("Profiling"):
+                signed = Spool(folder / "signatures", signing.sign(batches))
+                signatures.store(db, source, signed)
+                _store(db, source, table := profiles.parts_of_speech(batches))
+                mapped = profiles.start_maps(table, signed, decoder.of_source(db, source))
+            mine(db, source, batches)
+            _explain(db, source, batches)
+            with progress("Mapping"):
+                for points in mapped:
+                    _store(db, source, points)
+        else:
+            signatures.store(db, source, [])
+    db.write(CYPHER["write_lexicon"], source=source, **_inflections(batches.text).to_dict(as_series=False))
     free_patterns(db)
 
 
@@ -45,33 +56,34 @@ def free_patterns(db: Database) -> None:
         session.run(CYPHER["free_patterns"]).consume()
 
 
-def mine(db: Database, source: str, corpus: Corpus) -> None:
-    background, contexts = Background(corpus), corpus.evidence()
-    features = list(contexts)
-    batches = [features[first : first + _MINED_AT_ONCE] for first in range(0, len(features), _MINED_AT_ONCE)]
+def mine(db: Database, source: str, batches: Batches) -> None:
+    background = Background(batches.text)
 
-    def groups(batch: list[int]) -> dict[str, list[Row]]:
-        return {kind: db.rows(CYPHER[f"mine_{kind}s"], ids=[f"{source}/{n}" for n in batch]) for kind in mining.KINDS}
+    def groups(batch: list[tuple[int, Evidence]]) -> tuple[dict[int, Evidence], dict[str, list[Row]]]:
+        ids = [f"{source}/{feature}" for feature, _ in batch]
+        return dict(batch), {kind: db.rows(CYPHER[f"mine_{kind}s"], ids=ids) for kind in mining.KINDS}
 
     # The server mines the next batches, and stores the last one, while this thread ranks.
     with (
-        progress("Mining patterns", len(features)) as advance,
-        ThreadPoolExecutor(2) as miners,
+        progress("Mining patterns", batches.features) as advance,
+        ThreadPoolExecutor(min(processes.workers(), _MOST_MINERS)) as miners,
         ThreadPoolExecutor(1) as writer,
     ):
-        ahead = deque(miners.submit(groups, batch) for batch in batches[:3])
+        asked = (miners.submit(groups, batch) for batch in by_count(batches.evidence(), _MINED_AT_ONCE))
+        ahead = deque(islice(asked, _MOST_MINERS))
         writing: Future[None] = writer.submit(lambda: None)
-        for number, batch in enumerate(batches):
-            ahead += [miners.submit(groups, later) for later in batches[number + 3 : number + 4]]
-            found: dict[int, dict[str, list[mining.Found]]] = {feature: {} for feature in batch}
-            for kind, rows in ahead.popleft().result().items():
+        while ahead:
+            ahead += islice(asked, 1)
+            contexts, mined = ahead.popleft().result()
+            found: dict[int, dict[str, list[mining.Found]]] = {feature: {} for feature in contexts}
+            for kind, rows in mined.items():
                 for row in rows:
-                    ranking = mining.Ranking(corpus, background, contexts[row["feature"]], row["atoms"])
+                    ranking = mining.Ranking(batches.text, background, contexts[row["feature"]], row["atoms"])
                     found[row["feature"]][kind] = ranking.best(row["groups"])
             rows = [_pattern_row(feature, by_kind) for feature, by_kind in found.items()]
             writing.result()
             writing = writer.submit(db.write, CYPHER["write_patterns"], source=source, features=rows)
-            advance(len(batch))
+            advance(len(contexts))
         writing.result()
 
 
@@ -91,24 +103,15 @@ def _pattern_row(feature: int, by_kind: dict[str, list[mining.Found]]) -> dict[s
     return {"index": feature, "headline": headline, "patterns": patterns}
 
 
-def _explain(db: Database, source: str, corpus: Corpus) -> None:
-    state, contexts = browse.source(db, source), corpus.evidence()
-    with progress("Learning rules", len(contexts)) as advance, ThreadPoolExecutor(local_workers()) as pool:
-        learner = Learner(
-            corpus, pipelines.stop_words(state["language"]), silence_is_known=state["coverage"] != "firings"
-        )
-        features = list(contexts)
-        for first in range(0, len(features), 1000):
-            batch = features[first : first + 1000]
-            found = pool.map(
-                lambda feature: {"index": feature, **vars(learner.explain(feature, contexts[feature]))}, batch
-            )
+def _explain(db: Database, source: str, batches: Batches) -> None:
+    state = browse.source(db, source)
+    with progress("Learning rules", batches.features) as advance, ThreadPoolExecutor(processes.workers()) as pool:
+        stop_words = pipelines.stop_words(state["language"])
+        learner = Learner(batches, stop_words, silence_is_known=state["coverage"] != "firings")
+        for batch in by_count(batches.evidence(), 1000):
+            found = pool.map(lambda each: {"index": each[0], **vars(learner.explain(*each))}, batch)
             db.write(CYPHER["set_features"], source=source, features=list(found))
             advance(len(batch))
-
-
-def directions(db: Database, source: str) -> dict[int, bytes]:
-    return {row["index"]: row["direction"] for row in db.rows(CYPHER["decoder_directions"], source=source)}
 
 
 def _inflections(corpus: Corpus) -> pl.DataFrame:

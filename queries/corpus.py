@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from copy import copy
 from itertools import chain
 from typing import NamedTuple
 
@@ -88,13 +89,17 @@ class Corpus:
         self.windows, first_token = np.unique(tokens["window"].to_numpy(), return_index=True)
         self.first_token = np.append(first_token, len(tokens))  # of each of `windows`, and the corpus's end
         self.trees, self.space = self._trees(tokens), tokens["space"].to_numpy()
-        # Sorted by feature, with the number of the token in `token`.
-        self.peaks = self.located(PEAKS.to_frame() if peaks is None else peaks).sort("feature", "rank")
-        self.firings = (
-            self.located(FIRINGS.to_frame() if firings is None else firings)
-            .select("feature", "token", "activation")
-            .sort("feature", "token")
-        )
+        self._hold(PEAKS.to_frame() if peaks is None else peaks, FIRINGS.to_frame() if firings is None else firings)
+
+    def holding(self, peaks: pl.DataFrame, firings: pl.DataFrame) -> "Corpus":
+        """The same text, which is not copied, with other features."""
+        other = copy(self)
+        other._hold(peaks, firings)
+        return other
+
+    def _hold(self, peaks: pl.DataFrame, firings: pl.DataFrame) -> None:
+        self.peaks = self.located(peaks).sort("feature", "rank")
+        self.firings = self.located(firings).select("feature", "token", "activation").sort("feature", "token")
 
     def __len__(self) -> int:
         return len(self.trees.word)

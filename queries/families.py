@@ -99,12 +99,11 @@ class Member(NamedTuple):
 def find_families(known: Signatures, features: list[int]) -> list[tuple[str, list[Member]]]:
     """Features that have one word in one place, and are alike besides. The most clearly divided come first."""
     # What follows the peak cannot divide features: the model had not read it.
-    table = known.table.filter(pl.col("feature").is_in(features), pl.col("path").str.contains(r"^( -)*$|^ [<>]\S+$"))
+    table = known.table.filter(pl.col("feature").is_in(features), pl.col("share") > 0).cast({pl.Categorical: pl.String})
+    table = table.filter(pl.col("path").str.contains(r"^( -)*$|^ [<>]\S+$"))
     slots: dict[int, _Slots] = defaultdict(lambda: defaultdict(dict))
     for feature, path, lemma, share in (
-        table.filter(pl.col("field") == "lemma", pl.col("share") > 0)
-        .select("feature", "path", "value", "share")
-        .iter_rows()
+        table.filter(field="lemma").select("feature", "path", "value", "share").iter_rows()
     ):
         slots[feature][path][lemma] = share
     firm = table.filter(

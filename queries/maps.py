@@ -1,33 +1,71 @@
 """Features laid out in two dimensions with UMAP. The same input gives the same map."""
 
-import subprocess
-import sys
 import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import contextmanager
+from functools import cache
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
 
+from syntaxlens.common import processes
+
 _NEIGHBOURS = 15
-FEWEST = 8  # distinct points that UMAP can do anything with
-_compiling: list[subprocess.Popen[bytes]] = []
+_FEWEST = 8  # distinct points that UMAP can do anything with
+_MOST_EXACT = 100_000  # points. Up to here, exact neighbours take less time than compiling UMAP's approximate search
+_IDLE_SECONDS = 300
 
 
-def compile_ahead() -> None:
-    """UMAP's first import after an installation compiles for a minute. Let another process do that meanwhile."""
-    if "umap" not in sys.modules and not _compiling:
-        _compiling.append(subprocess.Popen([sys.executable, "-c", "import umap"], stderr=subprocess.DEVNULL))
+@cache
+def _worker() -> Any:
+    """UMAP uses one core and holds Python's lock, so it runs in another process, beside the other analyses."""
+    return processes.pool(1, _IDLE_SECONDS)
 
 
-def layout(vectors: np.ndarray, classes: np.ndarray | None = None) -> np.ndarray:
-    """A point for each row. With `classes` the map is supervised: it draws each class together."""
+@contextmanager
+def expecting(features: int) -> Iterator[None]:
+    """Around a load. UMAP takes seconds to import, and a minute after an installation, which can be done meanwhile."""
+    if features >= _FEWEST:
+        _submit(_umap, np.eye(_FEWEST), None)
+    try:
+        yield
+    except BaseException:  # Python would not exit before the maps were done
+        _worker().shutdown(kill_workers=True)
+        _worker.cache_clear()
+        raise
+
+
+def start(vectors: np.ndarray, classes: np.ndarray | None = None) -> Callable[[], np.ndarray]:
+    """The result waits for a point for each row. With `classes` the map is supervised: it draws each class together."""
     rows = vectors if classes is None else np.column_stack([vectors, classes.astype(vectors.dtype)])
     # UMAP would scatter a crowd of identical rows, so each is placed once and its twins go close beside it.
-    keys = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
+    keys = np.array([blake2b(row.tobytes(), digest_size=16).digest() for row in rows])
     _, first, twin = np.unique(keys, return_index=True, return_inverse=True)
-    distinct = vectors[first].astype(np.float32)
-    points = (
-        _principal(distinct) if len(first) < FEWEST else _umap(distinct, None if classes is None else classes[first])
-    )
+    if len(first) < _FEWEST:
+        points = _principal(vectors[first].astype(np.float32))
+        return lambda: _with_twins(points, twin)
+    placed = _submit(_umap, vectors[first], None if classes is None else classes[first])
+
+    def result() -> np.ndarray:
+        try:
+            return _with_twins(placed.result(), twin)
+        except BrokenExecutor as error:
+            raise processes.killed("The process that lays out the maps") from error
+
+    return result
+
+
+def _submit(*task: Any) -> "Future[np.ndarray]":
+    try:
+        return _worker().submit(*task)
+    except BrokenExecutor:
+        _worker.cache_clear()
+        return _worker().submit(*task)
+
+
+def _with_twins(points: np.ndarray, twin: np.ndarray) -> np.ndarray:
     spread = max(float(np.ptp(points)), 1.0) * 0.004
     crowded = np.bincount(twin)[twin] > 1
     return points[twin] + np.random.default_rng(0).normal(0, spread, (len(twin), 2)) * crowded[:, None]
@@ -39,14 +77,10 @@ def _principal(vectors: np.ndarray) -> np.ndarray:
 
 
 def _umap(vectors: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
-    for ahead in _compiling:
-        ahead.wait()
     import umap
     from sklearn.neighbors import NearestNeighbors
 
-    neighbours = min(_NEIGHBOURS, len(vectors) - 1)
-    # Exact neighbours take less time than UMAP's own approximate search needs to compile.
-    distances, indexes = NearestNeighbors(n_neighbors=neighbours).fit(vectors).kneighbors(vectors)
+    vectors, neighbours = vectors.astype(np.float32), min(_NEIGHBOURS, len(vectors) - 1)
     settings: dict[str, Any] = {
         "n_neighbors": neighbours,
         "min_dist": 0.3,
@@ -54,7 +88,9 @@ def _umap(vectors: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
         "n_jobs": 1,
         "n_epochs": 200,
     }
+    if len(vectors) <= _MOST_EXACT:
+        settings["precomputed_knn"] = NearestNeighbors(n_neighbors=neighbours).fit(vectors).kneighbors(vectors)[::-1]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that a seed costs its threads, and that new points cannot be added
-        mapper = umap.UMAP(precomputed_knn=(indexes, distances), init="pca", **settings)
+        mapper = umap.UMAP(init="pca", **settings)
         return np.asarray(mapper.fit_transform(vectors, classes), np.float64)

@@ -1,32 +1,41 @@
 """Each feature's parts of speech, and its place on the maps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import polars as pl
 
 from syntaxlens.queries import maps
-from syntaxlens.queries.corpus import Corpus
+from syntaxlens.queries.corpus import STEPS, Corpus
 from syntaxlens.queries.signatures import ATOM, Signatures
 
 _ATOMS, _DIRECTIONS = 20_000, 48
 
 
-def profiles(corpus: Corpus, signatures: pl.DataFrame, directions: dict[int, bytes]) -> Iterator[pl.DataFrame]:
-    """Tables of `index` and properties for those features."""
-    yield (table := _parts_of_speech(corpus))
+def parts_of_speech(batches: Iterable[Corpus]) -> pl.DataFrame:
+    """index; main_pos, main_dep and peak_links, of the strong peaks; pos_tags and pos_shares, of all activation."""
+    return pl.concat(map(_parts_of_speech, batches))
+
+
+def start_maps(
+    table: pl.DataFrame, signatures: Iterable[pl.DataFrame], directions: tuple[np.ndarray, np.ndarray] | None
+) -> Iterator[pl.DataFrame]:
+    """Begin to lay out the maps of a table of `parts_of_speech`. The result waits for each: `index` and its point."""
     mix, classes = _pos_mix(table), table["main_pos"].rank("dense").to_numpy().astype(int)
-    yield _placed(table["index"], "pos", maps.layout(mix))
-    yield _placed(table["index"], "supervised", maps.layout(mix, classes))
-    known = Signatures(signatures.filter(pl.col("feature") >= 0))
-    yield _placed(pl.Series(known.features), "structure", maps.layout(_condensed(known)))
-    if len(set(map(len, directions.values()))) == 1:
-        vectors = np.frombuffer(b"".join(directions.values()), "<f2").reshape(len(directions), -1)
-        yield _placed(pl.Series(list(directions)), "decoder", maps.layout(vectors))
+    begun = {
+        "pos": (table["index"], maps.start(mix)),
+        "supervised": (table["index"], maps.start(mix, classes)),
+        "structure": (table["index"], maps.start(_condensed(signatures))),
+    }
+    if directions:
+        begun["decoder"] = pl.Series(directions[0]), maps.start(directions[1])
+    return (
+        pl.DataFrame({"index": indexes, f"map_{name}": points().astype(np.float64).round(4)})
+        for name, (indexes, points) in begun.items()
+    )
 
 
 def _parts_of_speech(corpus: Corpus) -> pl.DataFrame:
-    """index; main_pos and main_dep, of the strong peaks; pos_tags and pos_shares, of all activation, largest first."""
     firings = corpus.firings.select(
         index="feature", activation="activation", pos_tags=corpus.labels("pos", corpus.firings["token"].to_numpy())
     )
@@ -52,7 +61,19 @@ def _parts_of_speech(corpus: Corpus) -> pl.DataFrame:
         table = table.join(
             counts.unique("index", keep="first").select("index", name), on="index", maintain_order="left"
         )
-    return table
+    return table.join(_peak_links(corpus, peaks), on="index", maintain_order="left")
+
+
+def _peak_links(corpus: Corpus, peaks: pl.DataFrame) -> pl.DataFrame:
+    """Each kind of link that a feature's peaks have, as one string, by which a search passes over most features."""
+    start = corpus.start_walk(peaks["token"].to_numpy())
+    entries = [peaks.select(index="feature", peak_links=corpus.strings("pos", start[1]))]
+    for step in STEPS:
+        peak, there, here = corpus.step(start, step)
+        relation = corpus.strings("dep", there if step == ">" else here) if step in "<>" else ""
+        entry = corpus.strings("pos", here) + step + relation + ":" + corpus.strings("pos", there)
+        entries.append(peaks[peak].select(index="feature", peak_links=entry))
+    return pl.concat(entries).unique().group_by("index").agg(peak_links=(" " + pl.col("peak_links")).sort().str.join(""))
 
 
 def _pos_mix(table: pl.DataFrame) -> np.ndarray:
@@ -63,17 +84,20 @@ def _pos_mix(table: pl.DataFrame) -> np.ndarray:
     return mix
 
 
-def _condensed(known: Signatures) -> np.ndarray:
+def _condensed(signatures: Iterable[pl.DataFrame]) -> np.ndarray:
     """The signatures' main directions, which is where the atoms that many features share lie."""
+    from scipy.sparse import vstack
     from sklearn.preprocessing import normalize
     from sklearn.utils.extmath import randomized_svd
 
-    commonest = known.table.group_by(*ATOM, "atom").len().sort("len", *ATOM).tail(_ATOMS)["atom"].to_numpy()
-    # Hashes differ between versions of Polars, so they must not decide the order of the columns.
-    matrix = known.matrix(np.sort(commonest))[:, commonest.argsort().argsort()]
+    def parts() -> Iterator[Signatures]:
+        return (Signatures(part) for part in signatures if part["feature"][0] >= 0)
+
+    counts = pl.DataFrame()
+    for part in parts():
+        counts = pl.concat([counts, part.table.group_by(*ATOM, "atom").len()]).group_by(*ATOM, "atom").sum()
+    # Atoms' numbers differ from run to run, so they must not decide the order of the columns.
+    commonest = counts.sort("len", *ATOM).tail(_ATOMS)["atom"].to_numpy()
+    matrix = vstack([part.matrix(np.sort(commonest))[:, commonest.argsort().argsort()] for part in parts()])
     vectors, scales, _ = randomized_svd(matrix, min(_DIRECTIONS, *matrix.shape), n_iter=3, random_state=0)
     return np.asarray(normalize(vectors * scales)).round(4)
-
-
-def _placed(indexes: pl.Series, name: str, points: np.ndarray) -> pl.DataFrame:
-    return pl.DataFrame({"index": indexes, f"map_{name}": points.astype(np.float64).round(4)})

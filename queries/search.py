@@ -1,5 +1,6 @@
 """From a construction to the features that fire in it."""
 
+import math
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
 _SECONDS, _MOST_STRIPES = 600, 8
+_TOKENS_PER_FEATURE = {False: 5, True: 40}  # that take as long to try as its peaks, and as all its firings
 _TEXT, _WHOLE, _REAL = pl.String, pl.Int64, pl.Float64
 
 
@@ -54,18 +56,19 @@ def find(
     else:
         ending = CYPHER["find_features"]
         schema = {"feature": _TEXT, "support": _WHOLE, "share": _REAL, "reading": _TEXT, "example": _TEXT}
+    cost = _costs(db, parsed, any_firing).__getitem__
     cypher, striped = (
-        f"{compiler.firings(parsed.parts, source, any_firing=any_firing, striped=choice)}\n{ending}"
+        f"{compiler.firings(parsed.parts, source, any_firing=any_firing, striped=choice, cost=cost)}\n{ending}"
         for choice in (False, True)
     )
     # Without a word to start from, every peak is tried. Neo4j gives a query one core, so the features are dealt out.
     stripes = min(os.cpu_count() or 1, _MOST_STRIPES) if striped != cypher and "share" in schema else 1
+
+    def run(stripe: int) -> guard.Answer:
+        return guard.run(db, striped, {"stripe": stripe, "stripes": stripes}, seconds=seconds, is_ours=True)
+
     with ThreadPoolExecutor(stripes) as pool:
-        answers = list(
-            pool.map(
-                lambda n: guard.run(db, striped, {"stripe": n, "stripes": stripes}, seconds=seconds), range(stripes)
-            )
-        )
+        answers = list(pool.map(run, range(stripes)))
     rows = pl.DataFrame([row for answer in answers for row in answer.rows], schema, orient="row")
     if stripes > 1:
         rows = rows.sort(-pl.col("support"), -pl.col("share"), "feature")
@@ -85,19 +88,23 @@ def _check_relations(pattern: Pattern, text: str, known: set[str]) -> None:
                 raise notation.PatternError(text, position, f"The parser has no relation `{relation}`.{hint}")
 
 
+def _lemmas(pattern: Pattern) -> list[str]:
+    groups = (group for part in pattern.parts for node in descendants(part) for group in node.slot)
+    return sorted({label.value for group in groups for label in group if label.field == "lemma"})
+
+
+def _costs(db: Database, pattern: Pattern, any_firing: bool) -> dict[str, float]:
+    """How many tokens have each lemma, unless they are so many that it is quicker to go through the features."""
+    most = _TOKENS_PER_FEATURE[any_firing] * db.rows("MATCH (f:Feature) RETURN count(f) AS n")[0]["n"]
+    rows = db.rows(CYPHER["lemma_counts"], lemmas=_lemmas(pattern), most=most)
+    return {row["lemma"]: row["tokens"] if row["tokens"] < most else math.inf for row in rows}
+
+
 def _with_lemmas(db: Database, pattern: Pattern, sources: list[str]) -> tuple[Pattern, list[str]]:
     """Let an inflected word stand for its lemma too. A mined pattern already means what it says."""
-    words = {
-        label.value
-        for part in pattern.parts
-        for node in descendants(part)
-        for group in node.slot
-        for label in group
-        if label.field == "lemma"
-    }
     lemmas = {
         row["form"]: row["lemma"]
-        for row in db.rows(CYPHER["lemmas_of"], words=sorted(words), sources=sources, pattern=str(pattern))
+        for row in db.rows(CYPHER["lemmas_of"], words=_lemmas(pattern), sources=sources, pattern=str(pattern))
     }
 
     def widened(node: Node) -> Node:

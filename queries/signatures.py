@@ -5,9 +5,9 @@ Signatures hold only words and labels, so they compare across SAEs, models and t
 
 import io
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -25,17 +25,21 @@ ATOM = ["path", "field", "value"]  # `path` as in `nodes.from_paths`, or FIRING
 FIRING = "*"  # any token on which the feature fires
 # `share` is of the strong contexts. A feature's weights have length 1. Negative features are decoys, made of contexts
 # drawn from many features: what they score shows what chance scores.
-TABLE = pl.Schema({"feature": pl.Int32, **dict.fromkeys(ATOM, pl.String), "share": pl.Float32, "weight": pl.Float32})
-_ROWS_IN_A_NODE = 500_000
+_NAMES: dict[str, Any] = {name: pl.Categorical(pl.Categories(name, namespace="syntaxlens")) for name in ATOM}
+TABLE = pl.Schema([("feature", pl.Int32), *_NAMES.items(), ("share", pl.Float32), ("weight", pl.Float32)])
+# One number for an atom. It holds among all the tables that a process has at one time, and nowhere else.
+_PATH, _FIELD, _VALUE = (pl.col(name).to_physical().cast(pl.UInt64) for name in ATOM)
 _KEPT_IN_MEMORY = 4
 _BLOCK = 1024
 
 
 class Signatures:
+    """Of a TABLE in the order of its features."""
+
     def __init__(self, table: pl.DataFrame) -> None:
-        self.table = table.sort("feature", maintain_order=True).with_columns(atom=pl.struct(ATOM).hash())
-        self.features, first = np.unique(self.table["feature"].to_numpy(), return_index=True)
-        self._first = np.append(first, len(table))
+        self.table = table.with_columns(atom=_PATH * 2**36 + _FIELD * 2**32 + _VALUE)
+        runs = table["feature"].rle().struct.unnest()
+        self.features, self._first = runs["value"].to_numpy(), np.append(0, runs["len"].to_numpy().cumsum(dtype=int))
 
     def of(self, feature: int) -> pl.DataFrame:
         row = self.features.searchsorted(feature)
@@ -47,9 +51,10 @@ class Signatures:
 
     def scores(self, signature: pl.DataFrame) -> pl.DataFrame:
         """feature and score: the cosine with each feature that has anything in common, best first."""
-        common = self.table.select("feature", "atom", "weight").join(
-            signature.select("atom", other="weight"), on="atom"
+        common = self.table.select("feature", "atom", "weight").filter(
+            pl.col("atom").is_in(signature["atom"].implode())
         )
+        common = common.join(signature.select("atom", other="weight"), on="atom")
         scores = (
             common.filter(pl.col("feature") >= 0)
             .group_by("feature")
@@ -102,16 +107,16 @@ def load(db: Database, source: str) -> Signatures:
     key = id(db), source, state["revision"]
     with _loading:
         if key not in _loaded:
-            parts = [pl.read_parquet(row["table"]) for row in db.rows(CYPHER["signatures"], source=source)]
+            parts = [pl.read_parquet(row["table"]).cast(TABLE) for row in db.rows(CYPHER["signatures"], source=source)]
             for old in list(_loaded)[: 1 - _KEPT_IN_MEMORY]:
                 del _loaded[old]
             _loaded[key] = Signatures(pl.concat([TABLE.to_frame(), *parts]))
         return _loaded[key]
 
 
-def store(db: Database, source: str, table: pl.DataFrame) -> None:
+def store(db: Database, source: str, parts: Iterable[pl.DataFrame]) -> None:
     """As Parquet inside a few nodes: as edges, signatures would take longer to read than a comparison takes."""
     db.write(CYPHER["clear_signatures"], source=source)
-    for part, rows in enumerate(table.iter_slices(_ROWS_IN_A_NODE)):
+    for part, rows in enumerate(parts):
         rows.rechunk().write_parquet(file := io.BytesIO())
         db.write(CYPHER["write_signatures"], source=source, part=part, table=file.getvalue())

@@ -1,14 +1,15 @@
 """Working out the signatures of a source's features."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import polars as pl
 
+from syntaxlens.common import folders
+from syntaxlens.common.spool import Spool
 from syntaxlens.queries.corpus import COLUMNS, Corpus
 from syntaxlens.queries.signatures import FIRING, TABLE
 
-_FEATURES_AT_ONCE = 1024
 _DECOYS = 200
 _MOST_ATOMS = 250  # for a feature, besides those that half its contexts have
 # Paths are numbered: these first, and then dependency steps.
@@ -20,20 +21,21 @@ _STEPS = 1 << 10  # more than twice the relations of any parser
 _KEY = ["path", "column", "label"]
 
 
-def sign(corpus: Corpus, peaks: pl.DataFrame | None = None, firings: pl.DataFrame | None = None) -> pl.DataFrame:
-    """`signatures.TABLE`, from the corpus's own peaks and firings unless others are given."""
-    peaks, firings = corpus.peaks if peaks is None else peaks, corpus.firings if firings is None else firings
-    features = peaks["feature"].unique().sort()
-    parts = [pl.concat(_atoms(corpus, *_decoys(corpus, peaks, firings)))]
-    for chosen in features.to_frame().iter_slices(_FEATURES_AT_ONCE):
-        among = pl.col("feature").is_between(chosen["feature"][0], chosen["feature"][-1])
-        parts.append(pl.concat(_atoms(corpus, peaks.filter(among), firings.filter(among))))
-    return _weigh(corpus, pl.concat(parts), len(features))
+def sign(batches: Iterable[Corpus]) -> Iterator[pl.DataFrame]:
+    """`signatures.TABLE` in parts: the decoys, then each of the batches, which are read more than once."""
+    text, sizes = next(iter(batches)), np.concatenate([batch.peaks["feature"].rle().struct["len"] for batch in batches])
+    with folders.scratch() as folder:
+        parts = Spool(folder / "atoms", [pl.concat(_atoms(text, *_decoys(batches, sizes)))])
+        having = parts[0].select(*_KEY, having=pl.lit(0, pl.UInt32)).clear()
+        for batch in batches:
+            parts.append(atoms := pl.concat(_atoms(text, batch.peaks, batch.firings)))
+            having = pl.concat([having, atoms.group_by(_KEY).agg(having=pl.len())]).group_by(_KEY).sum()
+        for atoms in parts:
+            yield _weigh(text, atoms.join(having, on=_KEY, how="left"), len(sizes))
 
 
 def _weigh(corpus: Corpus, atoms: pl.DataFrame, features: int) -> pl.DataFrame:
-    having = (pl.col("feature") >= 0).sum().over(_KEY)
-    rarity = ((features + 2 * _CROWD) / (having + _CROWD)).log()
+    rarity = ((features + 2 * _CROWD) / (pl.col("having").fill_null(0) + _CROWD)).log()
     place = pl.col("path").replace_strict(_PATH_WEIGHTS, default=_OTHER_PATHS)
     lemmas_first = pl.when(pl.col("column") == COLUMNS.index("lemma")).then(1).otherwise(0.8)
     atoms = atoms.with_columns(weight=(pl.col("mass") ** 0.65 * rarity**0.25 * place * lemmas_first).cast(pl.Float32))
@@ -110,16 +112,18 @@ def _written(corpus: Corpus, code: int) -> str:
     return "".join(f" {'><'[up]}{corpus.names['dep'][relation]}" for relation, up in steps)
 
 
-def _decoys(corpus: Corpus, peaks: pl.DataFrame, firings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _decoys(batches: Iterable[Corpus], sizes: np.ndarray) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Made-up features, as large as real ones, whose contexts are drawn from all features at random."""
     random = np.random.default_rng(0)
-    sizes = random.choice(peaks["feature"].value_counts()["count"].sort().to_numpy(), _DECOYS)
-    drawn = peaks[random.integers(len(peaks), size=sizes.sum())].with_columns(
-        decoy=np.repeat(-1 - np.arange(_DECOYS, dtype=np.int32), sizes)
-    )
-    fired = firings.filter(pl.col("feature").is_in(drawn["feature"].implode()))
-    fired = fired.with_columns(first=corpus.window_bounds(fired["token"].to_numpy())[0])
-    owners = drawn.select("feature", "decoy", first=corpus.window_bounds(drawn["token"].to_numpy())[0])
-    return drawn.with_columns(feature="decoy", strong=True), fired.join(owners, on=["feature", "first"]).with_columns(
-        feature="decoy"
-    )
+    decoy = np.repeat(-1 - np.arange(_DECOYS, dtype=np.int32), random.choice(np.sort(sizes), _DECOYS))
+    rows = random.integers(sizes.sum(), size=len(decoy))
+    peaks, firings = [], []
+    for batch in batches:
+        is_here = (rows >= 0) & (rows < len(batch.peaks))
+        drawn = batch.peaks[rows[is_here]].with_columns(decoy=decoy[is_here])
+        owners = drawn.select("feature", "decoy", first=batch.window_bounds(drawn["token"].to_numpy())[0])
+        fired = batch.firings.with_columns(first=batch.window_bounds(batch.firings["token"].to_numpy())[0])
+        peaks.append(drawn.with_columns(feature="decoy", strong=True))
+        firings.append(fired.join(owners, on=["feature", "first"]).with_columns(feature="decoy"))
+        rows -= len(batch.peaks)
+    return pl.concat(peaks), pl.concat(firings)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from syntaxlens.common.errors import NotFoundError
-from syntaxlens.queries import browse, signatures
+from syntaxlens.queries import browse, decoder, signatures
 from syntaxlens.queries.signatures import Signatures
 from syntaxlens.store.database import Database, Row
 from syntaxlens.store.statements import Statements
@@ -33,9 +33,9 @@ def similar(db: Database, feature: str, source: str | None = None, limit: int = 
     scores = signatures.load(db, source).scores(signature).with_columns(feature=_id(source, "feature"))
     scores = scores.filter(pl.col("feature") != feature).head(limit or len(scores))
     details = db.rows(CYPHER["pair_details"], feature=feature, others=scores["feature"].to_list())
-    direction = _directions(db, [feature]).get(feature)
+    direction = decoder.of_features(db, [feature]).get(feature)
     is_comparable = direction is not None and (source == own["source"] or _share_a_space(db, own["source"], source))
-    directions = _directions(db, scores["feature"].to_list()) if is_comparable else {}
+    directions = decoder.of_features(db, scores["feature"].to_list()) if is_comparable else {}
     knows_silence = all(browse.source(db, name).get("coverage") != "firings" for name in (own["source"], source))
     overlaps = _overlaps(db, feature, scores["feature"].to_list()) if knows_silence else {}
     schema: Row = {
@@ -104,15 +104,12 @@ def _id(source: str, column: str) -> pl.Expr:
     return pl.lit(f"{source}/") + pl.col(column).cast(pl.String)
 
 
-def _directions(db: Database, features: list[str]) -> dict[str, np.ndarray]:
-    return {
-        row["id"]: np.frombuffer(row["direction"], "<f2").astype(np.float32)
-        for row in db.rows(CYPHER["feature_directions"], ids=features)
-    }
-
-
 def _cosine(a: np.ndarray | None, b: np.ndarray | None) -> float | None:
-    return None if a is None or b is None or len(a) != len(b) else round(float(np.clip(a @ b, -1, 1)), 3)
+    return (
+        None
+        if a is None or b is None or len(a) != len(b)
+        else round(float(np.clip(a.astype(np.float32) @ b, -1, 1)), 3)
+    )
 
 
 def _share_a_space(db: Database, first: str, second: str) -> bool:
@@ -134,7 +131,7 @@ def _share_a_space(db: Database, first: str, second: str) -> bool:
         .unique("feature", keep="first")
         .select(_id(first, "feature").alias("feature"), _id(second, "match").alias("match"))
     )
-    directions = _directions(db, [*pairs["feature"], *pairs["match"]])
+    directions = decoder.of_features(db, [*pairs["feature"], *pairs["match"]])
     cosines = [
         cosine for a, b in pairs.iter_rows() if (cosine := _cosine(directions.get(a), directions.get(b))) is not None
     ]

@@ -3,6 +3,7 @@
 A read transaction is not enough: it still runs LOAD CSV, TERMINATE TRANSACTIONS and many procedures.
 """
 
+import logging
 import re
 import threading
 import uuid
@@ -25,6 +26,7 @@ DEFAULT_SECONDS = 30.0
 MAX_BYTES = 256 << 20
 _PROCEDURES = re.compile(r"db\.(labels|relationshipTypes|propertyKeys|schema\.\w+)\(")
 _HARMLESS_LISTINGS = {"ShowIndexes", "ShowConstraints", "ShowFunctions", "ShowProcedures"}
+logging.getLogger("neo4j.notifications").addHandler(logging.NullHandler())  # an answer carries its own warnings
 
 
 @dataclass
@@ -44,16 +46,20 @@ def run(
     seconds: float = DEFAULT_SECONDS,
     max_bytes: int = MAX_BYTES,
     ticket: str | None = None,
+    is_ours: bool = False,
 ) -> Answer:
-    """At most `limit` rows (0 for all) within `seconds`. Passing the same `ticket` to `cancel` ends it sooner."""
+    """At most `limit` rows (0 for all) within `seconds`. Passing the same `ticket` to `cancel` ends it sooner.
+
+    A query that syntaxlens wrote itself (`is_ours`) needs only these limits, and is not examined.
+    """
     ticket = ticket or uuid.uuid4().hex
-    extensions = [row["name"] for row in db.rows("SHOW USER DEFINED FUNCTIONS YIELD name")]
-    _refuse_extensions(cypher, extensions)
+    if not is_ours:
+        _refuse_extensions(cypher, [row["name"] for row in db.rows("SHOW USER DEFINED FUNCTIONS YIELD name")])
     answer: Future[Answer] = Future()
 
     def work() -> None:
         try:
-            answer.set_result(_read(db, cypher, dict(parameters or {}), limit, seconds, max_bytes, ticket))
+            answer.set_result(_read(db, cypher, dict(parameters or {}), limit, seconds, max_bytes, ticket, is_ours))
         except Exception as error:
             answer.set_exception(error)
 
@@ -74,7 +80,14 @@ def cancel(db: Database, ticket: str) -> None:
 
 
 def _read(
-    db: Database, cypher: str, parameters: dict[str, Any], limit: int, seconds: float, max_bytes: int, ticket: str
+    db: Database,
+    cypher: str,
+    parameters: dict[str, Any],
+    limit: int,
+    seconds: float,
+    max_bytes: int,
+    ticket: str,
+    is_ours: bool,
 ) -> Answer:
     with db.session(
         fetch_size=min(limit + 1, 1000) if limit else 1000, notifications_min_severity="WARNING"
@@ -82,11 +95,9 @@ def _read(
         try:
             # Not a managed transaction: that would retry a query that ran out of memory.
             with session.begin_transaction(metadata={"syntaxlens": ticket}, timeout=seconds) as transaction:
-                # On a line of its own, so that columns in the server's messages are the user's.
-                explained = transaction.run(f"EXPLAIN\n{cypher}", parameters).consume()
-                _refuse_side_effects(explained)
+                warnings = [] if is_ours else _examine(transaction, cypher, parameters)
                 result = transaction.run(cypher, parameters)
-                answer = Answer(list(result.keys()), warnings=_warnings(explained))
+                answer = Answer(list(result.keys()), warnings=warnings)
                 for record in result:
                     max_bytes -= _size(record)
                     if max_bytes < 0 or 0 < limit == len(answer.rows):
@@ -101,6 +112,14 @@ def _read(
             if isinstance(error, neo4j.exceptions.AuthError):
                 raise
             raise QueryError(_in_users_lines(error.message or str(error))) from error
+
+
+def _examine(transaction: neo4j.Transaction, cypher: str, parameters: dict[str, Any]) -> list[str]:
+    """Refuse the query, or give the server's warnings about it."""
+    # On a line of its own, so that columns in the server's messages are the user's.
+    explained = transaction.run(f"EXPLAIN\n{cypher}", parameters).consume()
+    _refuse_side_effects(explained)
+    return [status.status_description for status in explained.gql_status_objects if status.is_notification]
 
 
 def _refuse_side_effects(explained: neo4j.ResultSummary) -> None:
@@ -135,10 +154,6 @@ def _steps(plan: dict[str, Any]) -> Iterator[dict[str, Any]]:
     yield plan
     for child in plan.get("children", []):
         yield from _steps(child)
-
-
-def _warnings(summary: neo4j.ResultSummary) -> list[str]:
-    return [status.status_description for status in summary.gql_status_objects if status.is_notification]
 
 
 def _in_users_lines(message: str) -> str:

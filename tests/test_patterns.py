@@ -14,6 +14,7 @@ import syntaxlens
 from syntaxlens import InputError, Pattern
 from syntaxlens.parsing.columns import TOKENS
 from syntaxlens.queries import analysis, tables
+from syntaxlens.queries.batches import Batches
 from syntaxlens.queries.corpus import Corpus
 from syntaxlens.queries.patterns import compiler, matcher
 from syntaxlens.queries.patterns.nodes import Label, Node
@@ -120,9 +121,10 @@ def test_cypher_matches_what_brute_force_does(planted):
         assert dict(syntaxlens.query(pattern.cypher("random")).rows()) == supports(brute, peaks, pattern), pattern
 
 
-def test_mined_supports_are_those_of_brute_force_and_of_their_own_cypher(db, planted):
+def test_mined_supports_are_those_of_brute_force_and_of_their_own_cypher(db, planted, tmp_path):
     _, brute, peaks = planted
-    analysis.mine(db, "random", Corpus(*tables.read_source(db, "random")))
+    tokens, *edges = tables.read_source(db, "random")
+    analysis.mine(db, "random", Batches(Corpus(tokens), [edges], tmp_path / "edges"))
     checked = 0
     for feature, own in peaks.items():
         for found in pl.concat(

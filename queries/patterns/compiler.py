@@ -3,8 +3,9 @@
 One MATCH never uses an edge twice, and in a tree that alone keeps two nodes from binding the same token.
 """
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count, groupby
 
 from syntaxlens.queries.patterns.nodes import Label, Node, Slot, places
@@ -12,31 +13,43 @@ from syntaxlens.queries.patterns.notation import quoted
 
 _EDGES = {">": "-[:DEP]->", "<": "<-[:DEP]-", "+": "-[:NEXT]->", "-": "<-[:NEXT]-"}
 _SHAPES = {"X": r"\p{Lu}", "x": r"[\p{L}&&[^\p{Lu}]]", "d": r"\p{Nd}"}
+Cost = Callable[[str], float]  # of starting from a lemma; infinite if that is not worth it
+
+
+def _by_length(lemma: str) -> float:
+    return 2.0 ** -len(lemma)  # the longer a word, the rarer it tends to be
 
 
 def bindings(parts: Sequence[Node]) -> str:
     """Clauses that give a row for each way to bind the pattern anywhere in the graph: `peak`, `n1`, `n2` and so on."""
-    clauses, anchor = _clauses(parts)
-    return "\n".join([anchor or "MATCH (peak:Token)", *clauses])
+    return "\n".join([_anchor(parts, _by_length) or "MATCH (peak:Token)", *_clauses(parts)])
 
 
-def firings(parts: Sequence[Node], source: str | None, *, any_firing: bool = False, striped: bool = False) -> str:
+def firings(
+    parts: Sequence[Node],
+    source: str | None,
+    *,
+    any_firing: bool = False,
+    striped: bool = False,
+    cost: Cost = _by_length,
+) -> str:
     """Clauses that give a row for each binding and each `feature` with a `firing` on its `peak`.
 
-    That firing is the peak of a strong context, unless `any_firing`. If `striped`, a pattern that names no word
-    looks only at the features whose index is `$stripe` modulo `$stripes`.
+    That firing is the peak of a strong context, unless `any_firing`. If `striped`, a pattern that has no word to start
+    from looks only at the features whose index is `$stripe` modulo `$stripes`.
     """
-    clauses, anchor = _clauses(parts)
-    edge = f"-[firing:{'FIRES_ON' if any_firing else 'PEAKS_AT'}]->(peak)"
+    edge = f"MATCH (feature)-[firing:{'FIRES_ON' if any_firing else 'PEAKS_AT'}]->(peak)"
     conditions = [] if any_firing else ["firing.strong"]
-    if anchor:  # start from a word, through the index, and come to the features last
+    if anchor := _anchor(parts, cost):  # start from a word, through the index, and come to the features last
         conditions += [f"feature.source = {quoted(source)}"] if source else []
-        return "\n".join([anchor, *clauses, "WITH *", f"MATCH (feature){edge}{_where(conditions)}"])
+        return "\n".join([anchor, *_clauses(parts), "WITH *", edge + _where(conditions)])
     feature = f"(feature:Feature {{source: {quoted(source)}}})" if source else "(feature:Feature)"
-    stripe = _where(["feature.index % $stripes = $stripe"] * striped)
+    chosen = ["feature.index % $stripes = $stripe"] * striped
+    if not any_firing:  # a feature that is still being loaded has no list yet
+        chosen += [f"coalesce(feature.peak_links CONTAINS {quoted(link)}, true)" for link in _peak_links(parts)]
     # Most peaks fail on their own token, so the edge's properties are read last.
     return "\n".join(
-        [f"MATCH {feature}{stripe}", "WITH feature", f"MATCH (feature){edge}", *clauses, f"WITH *{_where(conditions)}"]
+        [f"MATCH {feature}{_where(chosen)}", "WITH feature", edge, *_clauses(parts), f"WITH *{_where(conditions)}"]
     )
 
 
@@ -46,20 +59,36 @@ def names(parts: Sequence[Node]) -> list[str]:
     return ["peak" if parent < 0 else f"n{next(numbers)}" for part in parts for _, parent, _ in places(part)]
 
 
-def _clauses(parts: Sequence[Node]) -> tuple[list[str], str | None]:
+def _clauses(parts: Sequence[Node]) -> list[str]:
     variables, absent = iter(names(parts)), (f"absent{n}" for n in count(1))
-    clauses = [_match(part, variables, absent) for part in parts]
+    return [_match(part, variables, absent) for part in parts]
+
+
+def _anchor(parts: Sequence[Node], cost: Cost) -> str | None:
     slots = [place.node.slot for part in parts for place in places(part)]
     indexed = [
-        (min(len(label.value) for label in group), name, group)  # the longer a word, the rarer it tends to be
+        (sum(cost(label.value) for label in group), name, group)
         for name, slot in zip(names(parts), slots, strict=True)
         for group in slot
         if all(label.field == "lemma" for label in group)
     ]
-    if not indexed:
-        return clauses, None
-    _, name, group = max(indexed, key=lambda entry: entry[0])
-    return clauses, f"MATCH ({name}:Token) WHERE {_any_of(name, group)}\nWITH {name}"
+    least, name, group = min(indexed, key=lambda entry: entry[0], default=(math.inf, "", ()))
+    return f"MATCH ({name}:Token) WHERE {_any_of(name, group)}\nWITH {name}" if least < math.inf else None
+
+
+def _peak_links(parts: Sequence[Node]) -> Iterator[str]:
+    """What `Feature.peak_links` must contain. Its entries are like `NOUN>amod:ADJ`; any part of one can be asked for."""
+
+    def pos(node: Node) -> str:
+        return next((group[0].value for group in node.slot if len(group) == 1 and group[0].field == "pos"), "")
+
+    for peak in parts:
+        links = [
+            f"{pos(peak)}{link.step}{''.join(link.relations)}:{pos(link.node)}"
+            for link in peak.links
+            if not link.negated and len(link.relations) == (link.step in "<>")
+        ]
+        yield from links or [f" {pos(peak)}"] * bool(pos(peak))
 
 
 def _match(root: Node, variables: Iterator[str], absent: Iterator[str]) -> str:

@@ -4,6 +4,7 @@ An atom is `path << 32 | label`. A label numbers a value of one of the corpus's 
 is 0 for the peak, 1 to 3 for a token that far before it, or one or two dependency steps, shifted left by two bits.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -31,16 +32,9 @@ class Postings(NamedTuple):
 class Index:
     """The labels of a corpus, and where they occur."""
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, batches: Iterable[Corpus]) -> None:
         self.corpus = corpus
-        peaks = corpus.peaks.with_columns(text=corpus.strings("text", corpus.peaks["token"].to_numpy()))
-        is_part = (pl.col("piece") != pl.col("text")) & pl.col("text").str.contains(pl.col("piece"), literal=True)
-        pieces = (
-            peaks.filter("strong", is_part, pl.col("piece") != "")
-            .group_by("feature", "piece")
-            .len()
-            .filter(pl.col("len") > 1)
-        )
+        pieces = pl.concat(map(_recurring_pieces, batches))
         self._names = [*(corpus.names[name] for name in COLUMNS), pieces["piece"].unique().sort()]
         self._first = np.cumsum([0, *map(len, self._names)])
         label = pl.col("piece").cast(pl.Enum(self._names[HAS])).to_physical().cast(pl.Int32) + int(self._first[HAS])
@@ -86,6 +80,13 @@ class Index:
         return written, Label(
             cast(Field, (*COLUMNS, "has")[column]), self._names[column][int(label - self._first[column])]
         )
+
+
+def _recurring_pieces(batch: Corpus) -> pl.DataFrame:
+    peaks = batch.peaks.with_columns(text=batch.strings("text", batch.peaks["token"].to_numpy()))
+    is_part = (pl.col("piece") != pl.col("text")) & pl.col("text").str.contains(pl.col("piece"), literal=True)
+    parts = peaks.filter("strong", is_part, pl.col("piece") != "")
+    return parts.group_by("feature", "piece").len().filter(pl.col("len") > 1)
 
 
 @inner

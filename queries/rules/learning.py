@@ -1,6 +1,7 @@
 """Each feature's rules, and from contexts held out of the learning, its kind and its syntax score."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -43,9 +44,9 @@ class Explanation:
 class Learner:
     """Safe to use from several threads."""
 
-    def __init__(self, corpus: Corpus, stop_words: frozenset[str], *, silence_is_known: bool = True) -> None:
-        self._corpus, self._index, self._silence_is_known = corpus, Index(corpus), silence_is_known
-        self._is_prose = _prose(corpus, stop_words)
+    def __init__(self, batches: Iterable[Corpus], stop_words: frozenset[str], *, silence_is_known: bool = True) -> None:
+        self._corpus, self._silence_is_known = next(iter(batches)), silence_is_known
+        self._index, self._is_prose = Index(self._corpus, batches), _prose(self._corpus, batches, stop_words)
 
     def rules(self, feature: int, evidence: Evidence, *families: int) -> list[list[Pattern]]:
         """The rules of each family, learned from all contexts."""
@@ -135,18 +136,19 @@ def _unseen(heights: np.ndarray, examples: int) -> float:
     return len(heights) * float(np.clip((0.41 / steepness) ** 2.65 * (examples / len(heights)) ** 0.27, 3, 660))
 
 
-def _prose(corpus: Corpus, stop_words: frozenset[str]) -> np.ndarray:
+def _prose(corpus: Corpus, batches: Iterable[Corpus], stop_words: frozenset[str]) -> np.ndarray:
     """By token, set only at peaks: whether the text around has the function words of prose, and little code."""
     kinds = corpus.words.select(
         word=pl.col("text").str.contains(r"\p{L}"),
         function=pl.col("lower").is_in(list(stop_words)) & (pl.col("text").str.len_chars() > 1),
         code=pl.col("text").str.contains(_CODE.pattern),
     )
-    peaks = corpus.peaks["token"].to_numpy()
-    first, end = corpus.window_bounds(peaks)
-    first, end = np.maximum(first, peaks - _PROSE_REACH), np.minimum(end, peaks + _PROSE_REACH + 1)
-    totals = (np.append(0, kind.to_numpy()[corpus.trees.word].cumsum(dtype=np.int32)) for kind in kinds)
-    words, functions, codes = (total[end] - total[first] for total in totals)
+    totals = [np.append(np.int32(0), kind.to_numpy()[corpus.trees.word].cumsum(dtype=np.int32)) for kind in kinds]
     is_prose = np.zeros(len(corpus), bool)
-    is_prose[peaks] = (functions >= 0.2 * words) & (codes <= 0.12 * (end - first))
+    for batch in batches:
+        peaks = batch.peaks["token"].to_numpy()
+        first, end = corpus.window_bounds(peaks)
+        first, end = np.maximum(first, peaks - _PROSE_REACH), np.minimum(end, peaks + _PROSE_REACH + 1)
+        words, functions, codes = (total[end] - total[first] for total in totals)
+        is_prose[peaks] = (functions >= 0.2 * words) & (codes <= 0.12 * (end - first))
     return is_prose

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
+from syntaxlens.common.batches import by_weight
 from syntaxlens.common.errors import InputError
 from syntaxlens.parsing.columns import END, MAX_CHARACTERS, Text
 from syntaxlens.parsing.workers import parse_batches
@@ -38,15 +38,14 @@ def predict(db: Database, source: str, texts: Sequence[str]) -> pl.DataFrame:
         raise InputError(
             f"Line {lengths.argmax()} (from 0) has over {MAX_CHARACTERS:,} characters. Cut it into several."
         )
-    firsts = np.unique((lengths.cumsum() - lengths) // _BATCH_CHARACTERS, return_index=True)[1].tolist()
+    parts = by_weight(lengths, _BATCH_CHARACTERS)
     # Through UTF-8 and back, so that half a surrogate pair becomes one harmless character.
     batches = (
-        (first, [Text.whole(text.encode(errors="replace").decode()) for text in texts[first:end]])
-        for first, end in pairwise([*firsts, len(texts)])
+        (part.start, [Text.whole(text.encode(errors="replace").decode()) for text in texts[part]]) for part in parts
     )
     found = [
         book.predict(tokens).with_columns(pl.col("line") + first)
-        for first, tokens in parse_batches(browse.pipeline(db, source), batches, len(firsts))
+        for first, tokens in parse_batches(browse.pipeline(db, source), batches, len(parts))
     ]
     return pl.concat([PREDICTIONS.to_frame(), *found]).sort("line", maintain_order=True)
 

@@ -1,37 +1,45 @@
 """A list that lives on disk, so that memory does not grow with the input."""
 
-import marshal
+import pickle
 from array import array
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
 
 
-class Spool:
-    """Holds plain Python values, for this process alone."""
+class Spool(Generic[T]):
+    """For this process alone. It keeps no file open, as an input can hold hundreds of sources."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, values: Iterable[T] = ()) -> None:
         self._path = path
         self._offsets = array("q", [0])
         self._unwritten = bytearray()
-        path.touch()
+        path.write_bytes(b"")
+        for value in values:
+            self.append(value)
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
 
-    def append(self, value: Any) -> int:
-        data = marshal.dumps(value)
+    def append(self, value: T) -> int:
+        data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
         self._unwritten += data
         self._offsets.append(self._offsets[-1] + len(data))
         if len(self._unwritten) > 1 << 20:
             self._flush()
         return len(self) - 1
 
-    def __getitem__(self, number: int) -> Any:
+    def __getitem__(self, number: int) -> T:
         start, end = self._offsets[number], self._offsets[number + 1]
         self._flush()
         with self._path.open("rb", buffering=0) as file:
             file.seek(start)
-            return marshal.loads(file.read(end - start))
+            return pickle.loads(file.read(end - start))
+
+    def __iter__(self) -> Iterator[T]:
+        return map(self.__getitem__, range(len(self)))
 
     def _flush(self) -> None:
         if self._unwritten:
