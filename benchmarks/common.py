@@ -1,8 +1,13 @@
 """What the benchmarks share."""
 
+import os
 import random
+import shutil
+import subprocess
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,6 +21,31 @@ from syntaxlens.store.database import connect
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 WIDE, NARROW = "gpt2/h.6.wide", "gpt2/h.6.narrow"
+COMMAND = [sys.executable, "-m", "syntaxlens"]
+
+
+def expanded(work: Path, name: str, form: str = "delphi") -> Path:
+    """One of the GPT-2 sets, in a format that users bring."""
+    folder = work / (name if form == "delphi" else f"{name}.{form}")
+    if not folder.exists():
+        subprocess.run([sys.executable, DATA / "expand.py", name, form, folder], check=True)
+    return folder
+
+
+@contextmanager
+def other_home(folder: Path, *, empty: bool = True) -> Iterator[None]:
+    """The usual home's server is stopped meanwhile, so that it takes no memory."""
+    syntaxlens.db.stop()
+    connect().disconnect()
+    usual, os.environ["SYNTAXLENS_HOME"] = os.environ["SYNTAXLENS_HOME"], str(folder)
+    if empty:
+        shutil.rmtree(folder, ignore_errors=True)
+    try:
+        yield
+    finally:
+        syntaxlens.db.stop()
+        connect().disconnect()
+        os.environ["SYNTAXLENS_HOME"] = usual
 
 
 def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:

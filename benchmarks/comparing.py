@@ -3,6 +3,7 @@
 import statistics
 import subprocess
 import sys
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import polars as pl
 from common import NARROW, WIDE, draw, timed, wide_corpus
 
 import syntaxlens
-from syntaxlens.queries import analysis, signatures, signing, similarity
+from syntaxlens.queries import decoder, signatures, signing, similarity
 from syntaxlens.queries.signatures import Signatures
 from syntaxlens.store.database import connect
 
@@ -41,25 +42,16 @@ def _halves() -> dict[str, float]:
     peaks = corpus.peaks.with_columns(half=pl.int_range(pl.len()).shuffle().over("feature") % 2)
     window = corpus.windows[corpus.first_token.searchsorted(corpus.firings["token"].to_numpy(), "right") - 1]
     for half in peaks.partition_by("half"):
-        halves.append(
-            signing.sign(
-                corpus,
-                half,
-                corpus.firings.with_columns(window=window).join(half, on=["feature", "window"], how="semi"),
-            )
-        )
+        own = copy(corpus)
+        own.peaks = half.drop("half")
+        own.firings = corpus.firings.with_columns(window=window).join(half, on=["feature", "window"], how="semi")
+        halves.append(pl.concat(signing.sign([own])))
     return {name: _found(*pair, 1, None) for name, pair in _variants(*halves).items()}
 
 
 def _decoders() -> dict[str, float]:
-    (narrow, ours), (wide, theirs) = (
-        (
-            np.array(list(found)),
-            np.frombuffer(b"".join(found.values()), "<f2").reshape(len(found), -1).astype(np.float32),
-        )
-        for found in (analysis.directions(connect(), source) for source in (NARROW, WIDE))
-    )
-    cosines = ours @ theirs.T
+    (narrow, ours), (wide, theirs) = (decoder.of_source(connect(), source) for source in (NARROW, WIDE))
+    cosines = ours.astype(np.float32) @ theirs.astype(np.float32).T
     pairs = (
         pl.DataFrame({"feature": narrow, "match": wide[cosines.argmax(axis=1)]})
         .filter(cosines.max(axis=1) >= 0.8)

@@ -3,58 +3,83 @@
 import random
 import re
 import shutil
-import subprocess
-import sys
 import time
+from collections import Counter
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
-from common import DATA, WIDE, timed
+from common import COMMAND, DATA, WIDE, expanded, other_home, timed
+from safetensors.numpy import load_file, save_file
 
 import syntaxlens
+from syntaxlens.common import folders
 from syntaxlens.parsing import pipelines
+from syntaxlens.store.server import Server
 
 BASELINE_SHARE = 10  # stock spaCy parses one window in this many, and its time is scaled up
+_DECODER = DATA / "gpt2" / "wide.decoder.safetensors"
+_STEP = r"(?m)^(\w.*): ([\d.]+) s$"
 
 
 def first_load(work: Path) -> dict[str, Any]:
-    syntaxlens.db.stop()
-    shutil.rmtree(work / "home")
-    figures = _load(work, work / "large.wide", "--decoder", DATA / "gpt2" / "wide.decoder.safetensors")
-    stock = _stock_seconds()
+    with other_home(work / "home"):
+        figures = load(expanded(work, "large.wide"), "--decoder", _DECODER)
+        stock = _stock_seconds()
     return figures | {"stock spaCy, s": stock, "ratio": round(figures["seconds"] / stock, 2)}
 
 
 def second_load(work: Path) -> dict[str, Any]:
-    return _load(work, work / "large.narrow", "--decoder", DATA / "gpt2" / "sae-narrow")
+    return load(expanded(work, "large.narrow"), "--decoder", DATA / "gpt2" / "sae-narrow")
 
 
-def _load(work: Path, *arguments: object) -> dict[str, Any]:
-    start, peak = time.perf_counter(), 0
-    with (log := work / "load.log").open("w") as file:
-        load = psutil.Popen(
-            [sys.executable, "-m", "syntaxlens", "load", *map(str, arguments)], stdout=file, stderr=file
-        )
-        while load.poll() is None:
+def export_load(work: Path) -> dict[str, Any]:
+    with other_home(work / "export-home"):
+        figures = load(expanded(work, "large.wide", "neuronpedia"), "--decoder", _DECODER)
+    shutil.rmtree(work / "export-home")
+    return figures
+
+
+def tenfold_load(work: Path) -> dict[str, Any]:
+    """A shard's latents count from the first in its name, so a copy under another name has shifted indexes."""
+    original, folder = expanded(work, "large.wide") / "latents" / "h.6.wide", work / "tenfold" / "h.6.wide"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    shutil.copy(original / "config.json", folder)
+    decoder = load_file(_DECODER)["W_dec"]
+    for shard, copy in product(original.glob("*.safetensors"), range(10)):
+        first, last = (int(end) + copy * len(decoder) for end in shard.stem.split("_"))
+        (folder / f"{first}_{last}.safetensors").hardlink_to(shard)
+    save_file({"W_dec": np.tile(decoder, (10, 1))}, folder.parent / "decoder.safetensors")
+    with other_home(work / "tenfold-home"):
+        return load(folder, "--decoder", folder.parent / "decoder.safetensors")
+
+
+def load(*arguments: object) -> dict[str, Any]:
+    home = folders.home()
+    start, peaks = time.perf_counter(), Counter[int]()
+    with (log := home.parent / "load.log").open("w") as file:
+        process = psutil.Popen([*COMMAND, "load", *map(str, arguments)], stdout=file, stderr=file)
+        while process.poll() is None:
             with suppress(psutil.Error):
-                servers = [
-                    p
-                    for p in psutil.process_iter(["name"])
-                    if p.info["name"] == "java" and str(work) in " ".join(p.cmdline())
-                ]
-                processes = {p.pid: p for p in [load, *load.children(recursive=True), *servers]}
-                peak = max(peak, sum(p.memory_info().rss for p in processes.values()))
+                server = Server.of_home().process()
+                using = {p.pid: p for p in [process, *process.children(recursive=True), server] if p}
+                step = len(re.findall(_STEP, log.read_text()))
+                peaks[step] = max(peaks[step], sum(p.memory_info().rss for p in using.values()))
             time.sleep(0.5)
-    if load.returncode:
-        raise subprocess.CalledProcessError(load.returncode, log.read_text())
-    disk = sum(file.stat().st_size for file in (work / "home").rglob("*") if file.is_file())
+    if process.returncode:
+        raise RuntimeError(log.read_text())
     return {
         "seconds": round(time.perf_counter() - start),
-        "peak memory with the JVM, GB": round(peak / 1e9, 1),
-        "disk, GB": round(disk / 1e9, 1),
-        "steps": dict(re.findall(r"(?m)^(\w.*): ([\d.]+) s$", log.read_text())),
+        "peak memory with the JVM, GB": round(max(peaks.values()) / 1e9, 1),
+        "disk, GB": round(sum(file.stat().st_size for file in home.rglob("*") if file.is_file()) / 1e9, 1),
+        "steps": [
+            f"{step}: {seconds} s, {peaks[n] / 1e9:.1f} GB"
+            for n, (step, seconds) in enumerate(re.findall(_STEP, log.read_text()))
+        ],
         "summary": re.findall(r"(?m)^  (.*)", log.read_text()),
     }
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from common import NARROW, WIDE, wide_corpus
+from common import NARROW, WIDE, expanded, wide_corpus
 
 import syntaxlens
 from syntaxlens.loader import census
@@ -20,7 +20,7 @@ _ENOUGH = pl.col("positives") >= rulebook.FEWEST_POSITIVES
 
 
 def measure(work: Path) -> dict[str, Any]:
-    truth = census.read(connect(), work / "unseen.wide", pipelines.find(), Reading())
+    truth = census.read(connect(), expanded(work, "unseen.wide"), pipelines.find(), Reading())
     rules = browse.rules(connect(), WIDE).filter(_INDEX.is_in(list(truth.features)), pl.col("strong") > 0)
     # The same search with no dependencies, which a load does not store.
     learner, evidence = Learner([wide_corpus()], pipelines.stop_words("en")), wide_corpus().evidence()
@@ -43,7 +43,7 @@ def measure(work: Path) -> dict[str, Any]:
         "gain over n-grams in the other half, by kind": reported.group_by("kind")
         .agg(pl.len(), gain.mean().round(3))
         .to_dicts(),
-        "narrow": _means(syntaxlens.evaluate(NARROW, work / "full.narrow").filter(_ENOUGH)),
+        "narrow": _means(syntaxlens.evaluate(NARROW, expanded(work, "full.narrow")).filter(_ENOUGH)),
         "kinds": {
             source: dict(syntaxlens.features(source)["kind"].fill_null("unknown").value_counts().rows())
             for source in (WIDE, NARROW)

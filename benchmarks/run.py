@@ -6,8 +6,6 @@ It needs the GPT-2 sets in ../shared/data. Later parts use the home that `load` 
 import argparse
 import json
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import browser
@@ -16,7 +14,7 @@ import finding
 import interfaces
 import loading
 import rules
-from common import DATA, WIDE
+from common import WIDE
 
 import syntaxlens
 
@@ -28,19 +26,18 @@ PARTS = {
     "rules": rules.measure,
     "comparing": comparing.measure,
     "browser": lambda work: browser.measure(WIDE, 200),
+    "export": loading.export_load,
+    "tenfold": loading.tenfold_load,
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(PARTS), help=f"any of {', '.join(PARTS)}")
-    parser.add_argument("--work", type=Path, default=Path("build/bench"), help="a folder with 10 GB free")
+    parser.add_argument("--work", type=Path, default=Path("build/bench"), help="a folder with 25 GB free")
     arguments = parser.parse_args()
     work = arguments.work.resolve()
     os.environ["SYNTAXLENS_HOME"] = str(work / "home")
-    for name in "large.wide", "large.narrow", "unseen.wide", "full.narrow":
-        if not (work / name).exists():
-            subprocess.run([sys.executable, DATA / "expand.py", name, "delphi", work / name], check=True)
     try:
         for part in arguments.parts:
             print(json.dumps({part: PARTS[part](work)}, indent=2, ensure_ascii=False), flush=True)

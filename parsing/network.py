@@ -74,7 +74,7 @@ def _parse(parser: Any, docs: list["Doc"]) -> None:
     )
     weights, offsets = upper.get_param("W").T, upper.get_param("b")
     states = unfinished = parser.moves.init_batch(docs)
-    reader = parser.model.predict([docs[0][:1].as_doc()])
+    reader = parser.model.predict([docs[0][:1].as_doc()])  # only to ask which tokens a state looks at
     while unfinished:
         hidden = shares.take((reader.get_token_ids(unfinished).T + 1) * places + place, axis=0).sum(axis=0) + bias
         unfinished = parser.transition_states(

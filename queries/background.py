@@ -9,9 +9,9 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from syntaxlens.queries.corpus import Corpus, set_bits
+from syntaxlens.queries.compiling import compiled, set_bits
+from syntaxlens.queries.corpus import Corpus
 from syntaxlens.queries.patterns import matcher
 from syntaxlens.queries.patterns.nodes import Field, Label, Node
 
@@ -70,13 +70,13 @@ class Background:
         return self._corpus.step(self._walk(before), step) if path else self._corpus.start_walk(self._tokens)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _set(bits: np.ndarray, places: np.ndarray) -> None:
     for place in places:
         bits[place >> 6] |= np.uint64(1) << np.uint64(place & 63)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _count(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
     counts, done = np.zeros((rows < 0).sum(), np.int64), 0
     common = np.full(table.shape[1], ~np.uint64(0))

@@ -8,19 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numba import njit
 
 from syntaxlens.parsing.columns import FOLLOWS, TOKENS
+from syntaxlens.queries.compiling import compiled, inlined
 from syntaxlens.queries.tables import FIRINGS, PEAKS
 
 COLUMNS = ("lemma", "pos", "text", "lower", "shape")
 STEPS = "><+-"
 _WORD = ["text", "lemma", "pos"]
 _LONG_RUN = re.compile(r"(?s)(.)\1{4,}")
-
-# Compiles what allocates nothing. Not counting references to the corpus's arrays keeps threads from contending.
-inner = njit(cache=True, nogil=True, _nrt=False)
-inlined = njit(cache=True, nogil=True, _nrt=False, forceinline=True)  # passing the arrays would cost more than the work
 
 
 class Trees(NamedTuple):
@@ -35,15 +31,6 @@ class Trees(NamedTuple):
     labels: np.ndarray  # [word, COLUMNS]
     first_byte: np.ndarray  # by word, into `text`
     text: np.ndarray  # the words' UTF-8
-
-
-@inlined
-def set_bits(x: np.uint64) -> np.int64:
-    """The classic count of set bits, which the compiler turns into one instruction."""
-    x = x - ((x >> np.uint64(1)) & np.uint64(0x5555555555555555))
-    x = (x & np.uint64(0x3333333333333333)) + ((x >> np.uint64(2)) & np.uint64(0x3333333333333333))
-    x = (x + (x >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64((x * np.uint64(0x0101010101010101)) >> np.uint64(56))
 
 
 @inlined
@@ -194,7 +181,7 @@ class Corpus:
         )
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _step(trees: Trees, walked: np.ndarray, step: int, relation: int) -> np.ndarray:
     reached = []
     for column in range(walked.shape[1]):

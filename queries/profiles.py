@@ -73,7 +73,9 @@ def _peak_links(corpus: Corpus, peaks: pl.DataFrame) -> pl.DataFrame:
         relation = corpus.strings("dep", there if step == ">" else here) if step in "<>" else ""
         entry = corpus.strings("pos", here) + step + relation + ":" + corpus.strings("pos", there)
         entries.append(peaks[peak].select(index="feature", peak_links=entry))
-    return pl.concat(entries).unique().group_by("index").agg(peak_links=(" " + pl.col("peak_links")).sort().str.join(""))
+    return (
+        pl.concat(entries).unique().group_by("index").agg(peak_links=(" " + pl.col("peak_links")).sort().str.join(""))
+    )
 
 
 def _pos_mix(table: pl.DataFrame) -> np.ndarray:

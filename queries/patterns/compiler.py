@@ -77,7 +77,7 @@ def _anchor(parts: Sequence[Node], cost: Cost) -> str | None:
 
 
 def _peak_links(parts: Sequence[Node]) -> Iterator[str]:
-    """What `Feature.peak_links` must contain. Its entries are like `NOUN>amod:ADJ`; any part of one can be asked for."""
+    """What `Feature.peak_links` must contain: entries like `NOUN>amod:ADJ`, or the known part of one."""
 
     def pos(node: Node) -> str:
         return next((group[0].value for group in node.slot if len(group) == 1 and group[0].field == "pos"), "")

@@ -1,9 +1,9 @@
 """Patterns matched over a corpus's arrays: the second back end, for when there are too many to ask Cypher each."""
 
 import numpy as np
-from numba import njit
 
-from syntaxlens.queries.corpus import COLUMNS, STEPS, Corpus, Trees, inner, neighbour
+from syntaxlens.queries.compiling import compiled, inner
+from syntaxlens.queries.corpus import COLUMNS, STEPS, Corpus, Trees, neighbour
 from syntaxlens.queries.patterns import Pattern
 from syntaxlens.queries.patterns.nodes import Node, places
 
@@ -76,7 +76,7 @@ def bind(corpus: Corpus, root: Node, peaks: np.ndarray, looking_back: bool = Fal
     )
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _bind(
     trees: Trees,
     nodes: np.ndarray,

@@ -10,7 +10,8 @@ from typing import NamedTuple, cast
 import numpy as np
 import polars as pl
 
-from syntaxlens.queries.corpus import COLUMNS, Corpus, Trees, inlined, inner, neighbour
+from syntaxlens.queries.compiling import inlined, inner, prefetch
+from syntaxlens.queries.corpus import COLUMNS, Corpus, Trees, neighbour
 from syntaxlens.queries.patterns.nodes import Field, Label
 
 LEMMA, POS, TEXT, LOWER, SHAPE, HAS = range(6)
@@ -229,8 +230,20 @@ def corpus_count(trees: Trees, postings: Postings, atoms: np.ndarray, out: np.nd
     frequency = postings.frequency[label]
     if len(atoms) == 1 and atoms[0] >> 32 < 4:
         return float(frequency)
-    hits, tries = 0, 0
-    for place in range(postings.first_token[label], postings.first_token[label + 1]):
+    hits, tries, is_tree = 0, 0, False
+    for atom in atoms:
+        is_tree |= atom >> 32 >= 4
+    end = postings.first_token[label + 1]
+    for place in range(postings.first_token[label], end):
+        # The sample is scattered over the corpus, and waiting for memory would take most of the time.
+        soon, sooner = postings.tokens[min(place + 8, end - 1)], postings.tokens[min(place + 4, end - 1)]
+        prefetch(trees.word, soon)
+        prefetch(trees.follows, soon)
+        if is_tree:
+            prefetch(trees.head, soon)
+            prefetch(trees.dep, soon)
+            prefetch(trees.first_child, soon)
+            prefetch(trees.children, trees.first_child[sooner])
         hits += peaks_near(trees, postings, atoms, postings.tokens[place], out, spare)
         tries += 1
         if hits >= _ENOUGH_HITS:

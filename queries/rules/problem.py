@@ -6,8 +6,8 @@ Atoms go by their numbers in `Problem.atoms`, and sets of examples are rows of b
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from syntaxlens.queries.compiling import compiled
 from syntaxlens.queries.corpus import Trees
 from syntaxlens.queries.rules import atoms as packed
 from syntaxlens.queries.rules.atoms import HAS, LABEL, LEMMA, POS, SHAPE, Postings
@@ -32,9 +32,10 @@ class Tuning(NamedTuple):
 class Problem(NamedTuple):
     tokens: np.ndarray  # of the feature's own windows, ascending
     silent_in: np.ndarray  # by those: the half in which it is a known negative, else -1
-    own_labels: np.ndarray  # [column or piece, token]
+    next_place: np.ndarray  # [column or piece, place among `tokens`]: the next with the same label, or -1
     atoms: np.ndarray  # ascending, so that those that differ only in their word stand together
-    row: np.ndarray  # by atom: into `own_labels`
+    first_place: np.ndarray  # by atom: the first of `tokens` that has its label
+    row: np.ndarray  # by atom: into `next_place`
     needs: np.ndarray  # by atom: the least of the families that may use it
     holds: np.ndarray  # [atom, bits]
     examples: np.ndarray  # [half or BOTH_HALVES, bits]
@@ -45,7 +46,7 @@ class Problem(NamedTuple):
     tuning: Tuning
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def pose(
     trees: Trees,
     postings: Postings,
@@ -88,19 +89,15 @@ def pose(
             needs[kept] = ANYTHING if path >= 4 else SEQUENCE if is_open else PHRASE if path else WORD
             kept += 1
         first = end
-    own_labels, silent_in = np.empty((HAS + len(pieces), len(tokens)), np.int32), np.empty(len(tokens), np.int8)
-    for n, token in enumerate(tokens):
-        silent_in[n] = half[n] if status[n] == 0 else -1
-        for column in range(HAS):
-            own_labels[column, n] = packed.label_of(trees, postings, token, column)
-        for k, piece in enumerate(pieces):
-            own_labels[HAS + k, n] = piece if packed.has_label(trees, postings, token, piece) else -1
+    silent_in = np.where(status == 0, half, np.int8(-1))
+    first_place, next_place = _chains(trees, postings, tokens, pieces, atoms[:kept])
     memo_keys, memo = np.zeros(MEMO, np.int64), np.empty((MEMO, 3))
     return Problem(
         tokens,
         silent_in,
-        own_labels,
+        next_place,
         atoms[:kept],
+        first_place,
         row,
         needs,
         holds,
@@ -111,3 +108,21 @@ def pose(
         memo,
         tuning,
     )
+
+
+@compiled
+def _chains(
+    trees: Trees, postings: Postings, tokens: np.ndarray, pieces: np.ndarray, atoms: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """`Problem.first_place` and `next_place`."""
+    # A table by label, which is written only where it will be read: clearing it would take longer than the rest.
+    first = np.empty(len(postings.column), np.int32)
+    for atom in atoms:
+        first[atom & LABEL] = -1
+    following = np.empty((HAS + len(pieces), len(tokens)), np.int32)
+    for place in range(len(tokens) - 1, -1, -1):
+        for row in range(len(following)):
+            label = packed.label_of(trees, postings, tokens[place], row) if row < HAS else pieces[row - HAS]
+            if row < HAS or packed.has_label(trees, postings, tokens[place], label):
+                following[row, place], first[label] = first[label], place
+    return first[atoms & LABEL], following

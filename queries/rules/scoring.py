@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntaxlens.queries.corpus import Trees, inlined, inner, set_bits
+from syntaxlens.queries.compiling import inlined, inner, set_bits
+from syntaxlens.queries.corpus import Trees
 from syntaxlens.queries.rules import atoms as packed
 from syntaxlens.queries.rules.atoms import LABEL, SHAPE, TEXT, Postings
 from syntaxlens.queries.rules.problem import (
@@ -142,13 +143,12 @@ def counted(
         counts[0], counts[1] = packed.corpus_count(trees, postings, atoms, work.reached, work.spare), -1
     if negatives:
         counts[1], counts[2] = 0, 0
-        labels, label = problem.own_labels[problem.row[anchor]], atoms[0] & LABEL
-        for place in range(len(labels)):
-            if labels[place] == label:
-                for n in range(
-                    packed.peaks_near(trees, postings, atoms, problem.tokens[place], work.reached, work.spare)
-                ):
-                    half = problem.silent_in[place + work.reached[n] - problem.tokens[place]]
-                    if half >= 0:
-                        counts[1 + half] += 1
+        place = problem.first_place[anchor]
+        while place >= 0:
+            token = problem.tokens[place]
+            for n in range(packed.peaks_near(trees, postings, atoms, token, work.reached, work.spare)):
+                half = problem.silent_in[place + work.reached[n] - token]
+                if half >= 0:
+                    counts[1 + half] += 1
+            place = problem.next_place[problem.row[anchor], place]
     return slot

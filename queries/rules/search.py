@@ -1,9 +1,9 @@
 """The greedy search for one feature's rules, compiled. docs/rules.md gives the method."""
 
 import numpy as np
-from numba import njit
 
-from syntaxlens.queries.corpus import Trees, inlined, inner, set_bits
+from syntaxlens.queries.compiling import compiled, inlined, inner, set_bits
+from syntaxlens.queries.corpus import Trees
 from syntaxlens.queries.rules.atoms import HAS, LABEL, LEMMA, MOST_REACHED, POS, SHAPE, Postings
 from syntaxlens.queries.rules.problem import (
     BOTH_HALVES,
@@ -34,7 +34,7 @@ from syntaxlens.queries.rules.scoring import (
 _BEAM = 3
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def solve(
     trees: Trees,
     postings: Postings,
