@@ -5,7 +5,7 @@ PACKAGES := api common dash_app loader parsing queries store
 FILES := $(shell find $(PACKAGES) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 INSTALL := PYTHONWARNINGS=ignore $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint docs bench install
+.PHONY: demo test test-long lint docs bench install
 
 demo: install
 	$(BIN)/syntaxlens demo $(ARGS)
@@ -13,6 +13,12 @@ demo: install
 test: install .venv/dev
 	$(BIN)/python scripts/install_browser.py
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+# What takes too long for every change: the labels of every feature, and the database's tests on the newest Neo4j.
+test-long: install .venv/dev
+	$(BIN)/python scripts/install_browser.py
+	$(BIN)/pytest --every-feature tests/app/test_labels.py
+	$(BIN)/pytest --newest-neo4j $(addprefix tests/test_,loading.py patterns.py find.py guard.py rules.py comparing.py)
 
 lint: install .venv/dev
 	$(BIN)/ruff check .

@@ -18,6 +18,7 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlencode
 
+import psutil
 from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
 
 import syntaxlens
@@ -28,22 +29,20 @@ SCREENS: list[ViewportSize] = [{"width": 1280, "height": 720}, {"width": 1920, "
 
 _IS_DRAWN = """() => document.body.dataset.state === "shown"
     && [...document.querySelectorAll(".picture")].every((picture) => picture.dataset.drawn)"""
-_HAS_MAP = """() => document.querySelector("#map .js-plotly-plot")?._fullLayout?._plots?.xy?._scene?.dirty === false"""
+_HAS_MAP = """() => Boolean(document.querySelector("#map canvas")?.map)"""
 _UNTIL = """async (...tests) => {
     do await new Promise(requestAnimationFrame); while (!tests.every((test) => test()));
     await new Promise((painted) => setTimeout(painted));
     return performance.now();
 }"""
-# The event that Plotly sends for a click on a point. A real pointer could not single out one among thousands.
+# What a click on a point calls. A real pointer could not single out one among thousands.
 _CLICK = f"""async (index) => {{
-    const plot = document.querySelector("#map .js-plotly-plot");
-    const curveNumber = plot.data.findIndex((trace) => trace.customdata.includes(index));
-    const pointNumber = plot.data[curveNumber].customdata.indexOf(index);
     const start = performance.now();
-    plot.emit("plotly_click", {{ points: [{{ curveNumber, pointNumber, customdata: index }}] }});
+    document.querySelector("#map canvas").map.choose(index);
     return await ({_UNTIL})(() => location.pathname.endsWith("/" + index), {_IS_DRAWN}) - start;
 }}"""
 _FAULTS = """() => [...document.querySelectorAll(".picture")].flatMap((frame) => {
+    frame.reveal();
     const cy = frame.querySelector(".canvas")._cyreg.cy;
     const [dx, dy] = [cy.pan().x + frame.scrollLeft, cy.pan().y + frame.scrollTop];
     const SLACK = 2;  // what Cytoscape adds around the text that it has measured
@@ -71,10 +70,10 @@ _FAULTS = """() => [...document.querySelectorAll(".picture")].flatMap((frame) =>
 
 
 @contextmanager
-def served(**options: Any) -> Iterator[str]:
-    """The URL of the app, in a process of its own. The options are those of `subprocess.Popen`."""
-    command = [sys.executable, "-m", "syntaxlens", "serve", "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options) as process:
+def served(name: str = "serve", **options: Any) -> Iterator[tuple[str, psutil.Popen]]:
+    """The app's URL and its process. The options are those of `subprocess.Popen`."""
+    command = [sys.executable, "-m", "syntaxlens", name, "--port", "0", "--no-browser"]
+    with psutil.Popen(command, stderr=subprocess.PIPE, text=True, **options) as process:
         try:
             said = ""
             while not (url := re.search(r"http://[^/\s]+", said)):
@@ -82,17 +81,17 @@ def served(**options: Any) -> Iterator[str]:
                 if not (line := process.stderr.readline()):
                     raise RuntimeError(f"The app did not start:\n{said}")
                 said += line
-            yield url[0]
+            yield url[0], process
         finally:
             process.terminate()
 
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    """The one on PATH, else Playwright's. Without a GPU it does WebGL in software."""
+    """The one on PATH, else Playwright's."""
     with sync_playwright() as playwright:
         path = shutil.which("chromium") or shutil.which("chromium-browser")
-        yield playwright.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
+        yield playwright.chromium.launch(executable_path=path)
 
 
 def drawn(page: Page) -> None:
@@ -128,7 +127,7 @@ def measure(source: str, count: int = 200) -> dict[str, Any]:
     features = table.filter(table["contexts"] > 0)["feature"].to_list()
     figures: dict[str, Any] = {"source": source, "points": len(features), "count": min(count, len(features))}
     found: list[str] = []
-    with served() as url, chromium() as browser:
+    with served() as (url, _), chromium() as browser:
         loads = []
         for _ in range(4):
             page = browser.new_page(viewport=SCREENS[0])  # with an empty cache

@@ -7,27 +7,39 @@ import argparse
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 import browser
 import comparing
+import crowd
 import finding
 import interfaces
 import loading
 import rules
-from common import WIDE
+import small
+from common import WIDE, other_home
 
 import syntaxlens
+
+
+def _tenfold_browser(work: Path) -> dict[str, Any]:
+    with other_home(work / "tenfold-home", empty=False):
+        return browser.measure(WIDE, 50)
+
 
 PARTS = {
     "load": loading.first_load,
     "second": loading.second_load,
-    "interfaces": interfaces.measure,
+    "interfaces": lambda work: interfaces.measure(),
     "find": finding.measure,
     "rules": rules.measure,
     "comparing": comparing.measure,
     "browser": lambda work: browser.measure(WIDE, 200),
+    "crowd": crowd.measure,
+    "small": small.measure,
     "export": loading.export_load,
     "tenfold": loading.tenfold_load,
+    "tenfold-browser": _tenfold_browser,
 }
 
 

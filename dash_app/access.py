@@ -63,7 +63,7 @@ class Access:
 
 
 def protect(response: Response) -> Response:
-    # Dash and Mantine write inline scripts and styles, and Plotly's WebGL compiles code.
+    # Dash and Mantine write inline scripts and styles, and the grid compiles its handlers.
     response.headers["Content-Security-Policy"] = (
         "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'; base-uri 'none'"
     )

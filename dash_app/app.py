@@ -15,8 +15,6 @@ from syntaxlens.dash_app.pages import PAGES
 from syntaxlens.dash_app.visit import Size
 from syntaxlens.store.database import Database
 
-# Left to Dash, Plotly would only start to load once the rest of the page was drawn.
-_SCRIPTS = '{%scripts%}<script src="/_dash-component-suites/plotly/package_data/plotly.min.js"></script>'
 _THEME = {"primaryColor": "indigo", "primaryShade": 8, "fontFamily": "var(--font)", "defaultRadius": "sm"}
 
 
@@ -31,7 +29,7 @@ def create_app(db: Database, access: Access) -> Dash:
         suppress_callback_exceptions=True,
         enable_mcp=False,
     )
-    app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace("{%scripts%}", _SCRIPTS)
+    app.index_string = app.index_string.replace("<html>", '<html lang="en">')
     app.server.before_request_funcs.setdefault(None, []).insert(0, access.check)
     app.server.after_request(protect)
     app.layout = _frame()

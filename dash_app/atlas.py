@@ -103,7 +103,8 @@ class Atlas:
     @property
     def zoom(self) -> list[float] | None:
         """The range of x, then of y."""
-        return edges if len(edges := self.visit.address.numbers("zoom")) == 4 else None
+        edges = self.visit.address.numbers("zoom")
+        return edges if len(edges) == 4 and edges[0] < edges[1] and edges[2] < edges[3] else None
 
     @cached_property
     def listed(self) -> pl.DataFrame:
@@ -127,8 +128,8 @@ def _features(db: Database, source: str, revision: object) -> pl.DataFrame:
 def _categories(values: pl.Series) -> tuple[list[Group], pl.Expr]:
     counts = values.value_counts(name="n").sort("n", values.name, descending=[True, False])
     groups = list(map(Group, counts[values.name], colours.CATEGORIES))
-    if values.name == "kind":
-        groups = [Group(kind, colour) for kind, colour in colours.KINDS.items() if kind in counts["kind"]]
+    if fixed := {"kind": colours.KINDS, "main_pos": colours.PARTS_OF_SPEECH}.get(values.name):
+        groups = [Group(name, colour) for name, colour in fixed.items() if name in counts[values.name]]
     column = pl.col(values.name)
     return groups, pl.when(column.is_in([group.name for group in groups])).then(column)
 

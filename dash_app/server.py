@@ -11,8 +11,10 @@ import waitress
 
 from syntaxlens.common.errors import InputError
 from syntaxlens.common.terminal import notice
+from syntaxlens.dash_app import routing
 from syntaxlens.dash_app.access import Access
 from syntaxlens.dash_app.app import create_app
+from syntaxlens.dash_app.visit import USUAL_SCREEN
 from syntaxlens.store.database import Database
 
 
@@ -37,6 +39,7 @@ def create_server(db: Database, listener: socket.socket) -> tuple[Any, str]:
 def run(db: Database, listener: socket.socket, *, browser: bool) -> None:
     """Serve until interrupted."""
     server, url = create_server(db, listener)
+    routing.respond(db, "/", USUAL_SCREEN, [])  # reads the table of features, for which the first visitor would wait
     notice(f"syntaxlens is at {url}\nCtrl+C stops it.")
     if browser:
         webbrowser.open(url)

@@ -28,7 +28,7 @@ def visible(text: str) -> str:
 def label(word: str, limit: int = 22) -> str:
     """A word that stands alone: never blank, and shortened in the middle if it is very long."""
     shown = re.sub(r"\s", "␣", visible(word))
-    if all(unicodedata.category(character) == "Cf" for character in shown):
+    if all(unicodedata.category(character) in ("Cf", "Mn") for character in shown):
         shown = ascii(shown)[1:-1] or "∅"
     return shown if len(shown) <= limit else f"{shown[: limit - 7]}…{shown[-6:]}"
 

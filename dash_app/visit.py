@@ -17,7 +17,7 @@ class Size(NamedTuple):
     height: float
 
 
-_USUAL_SCREEN = Size(1440, 860)
+USUAL_SCREEN = Size(1440, 860)
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,17 @@ class Visit:
     db: Database
     address: Address
     sources: dict[str, Row]
-    screen: Size = _USUAL_SCREEN
+    screen: Size = USUAL_SCREEN
 
     @property
     def source(self) -> str:
-        """The source that the address names, else the first."""
+        """The source that the address names, else the first that is complete."""
         named = self.address["source"] or source_of(self.address.feature or "")
-        return named if named in self.sources else next(iter(self.sources))
+        return (
+            named
+            if named in self.sources
+            else max(self.sources, key=lambda name: bool(self.sources[name].get("complete")))
+        )
 
     def read(self, reader: Callable[..., T], source: str, *arguments: Any) -> T:
         """Call an `lru_cache`d `reader(db, source, revision, ...)`, which misses while the source is being loaded."""

@@ -1,5 +1,6 @@
 """Controls that change one setting of the address, and small things that many panels use."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -67,9 +68,13 @@ def problem(text: str) -> Tag:
 
 
 def message(title: str, text: str) -> Tag:
-    """`Backticks` in the text mark commands."""
-    pieces = [tag("code", piece) if n % 2 else piece for n, piece in enumerate(text.split("`"))]
-    return tag("div", tag("h1", title), tag("p", *pieces), cls="message", role="status")
+    return tag("div", tag("h1", title), tag("p", *marked_up(text)), cls="message", role="status")
+
+
+def marked_up(text: str) -> list[Any]:
+    """`Backticks` mark code, and *stars* an example."""
+    pieces = re.split(r"(`[^`]+`|(?<!\S)\*\w[^*]*\*)", text)
+    return [tag("code" if piece[0] == "`" else "i", piece[1:-1]) if n % 2 else piece for n, piece in enumerate(pieces)]
 
 
 def heading(*children: Any) -> Tag:

@@ -12,8 +12,7 @@ import numpy as np
 
 from syntaxlens.queries.compiling import compiled, set_bits
 from syntaxlens.queries.corpus import Corpus
-from syntaxlens.queries.patterns import matcher
-from syntaxlens.queries.patterns.nodes import Field, Label, Node
+from syntaxlens.queries.patterns.nodes import Field
 
 SAMPLE = 1 << 17
 
@@ -32,6 +31,8 @@ class Background:
         drawn = np.random.default_rng(0).choice(len(corpus), min(SAMPLE, len(corpus)), replace=False)
         self._tokens = np.sort(drawn).astype(np.int32)
         self.size = len(self._tokens)
+        texts, self._text_of = np.unique(corpus.labels("text", self._tokens), return_inverse=True)
+        self._texts = corpus.names["text"].gather(texts)
         self._walk, self._index = cache(self._walked), cache(self._indexed)
         self._bits = lru_cache(4096)(self._holds)
 
@@ -50,8 +51,8 @@ class Background:
         if atom.field is None:
             _set(bits, self._walk(atom.path)[0])
         elif atom.field == "has":
-            containing = Node((tuple(Label("has", value) for value in atom.values),))
-            _set(bits, np.flatnonzero(matcher.bind(self._corpus, containing, self._tokens)[:, 0] >= 0).astype(np.int32))
+            has = self._texts.str.contains_any(list(atom.values)).to_numpy()
+            _set(bits, np.flatnonzero(has[self._text_of]).astype(np.int32))
         else:
             labels, samples = self._index(atom.path, atom.field)
             for value in atom.values:

@@ -15,6 +15,7 @@ _EXAMPLES = 10
 @dataclass
 class Inspection:
     hits: list[int]  # for each rule, the strong contexts whose peak it matches
+    firings: list[int]  # and all the active words that it matches, peaks or not
     missed: list[int]  # the ranks of the strong contexts that no rule matches
     silent: list[str]  # excerpts where a rule matches and the feature is known to be silent
     silent_count: int | None  # None: the source does not know where features are silent
@@ -23,16 +24,14 @@ class Inspection:
 def inspect(db: Database, feature: str) -> Inspection:
     known = browse.feature(db, feature)
     if not known["contexts"]:
-        return Inspection([], [], [], None)
+        return Inspection([], [], [], [], None)
     corpus = Corpus(*tables.read_source(db, known["source"], [known["index"]]))
     evidence = corpus.evidence()[known["index"]]
     peaks, matched = evidence.peaks[: evidence.strong], [fires_at(corpus, [rule]) for rule in known.get("rules", [])]
     anywhere = np.concatenate([np.zeros(0, np.int32), *matched])
-    hits, missed = (
-        [int(np.isin(peaks, tokens).sum()) for tokens in matched],
-        np.flatnonzero(~np.isin(peaks, anywhere)).tolist(),
-    )
+    hits, firings = ([int(np.isin(among, tokens).sum()) for tokens in matched] for among in (peaks, evidence.tokens))
+    missed = np.flatnonzero(~np.isin(peaks, anywhere)).tolist()
     if browse.source(db, known["source"]).get("coverage") == "firings":
-        return Inspection(hits, missed, [], None)
+        return Inspection(hits, firings, missed, [], None)
     silent = np.setdiff1d(anywhere, evidence.tokens)
-    return Inspection(hits, missed, [corpus.excerpt(token) for token in silent[:_EXAMPLES]], len(silent))
+    return Inspection(hits, firings, missed, [corpus.excerpt(token) for token in silent[:_EXAMPLES]], len(silent))

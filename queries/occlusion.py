@@ -19,7 +19,7 @@ from syntaxlens.store.database import Database, Row
 CHANCE = 0.05  # of reporting any false pair at all
 FEWEST_TOKENS = 3
 _EXAMPLES = 3
-_REMEDY = "Give --firings a cache that lists every firing."
+_REMEDY = "`syntaxlens occlusions SOURCE --firings PATH` takes a cache that lists every firing."
 _TEXT, _WHOLE, _REAL = pl.String, pl.Int64, pl.Float64
 _PAIRS: Row = {
     **{"feature": _TEXT, "pattern": _TEXT, "occluder": _TEXT, "occluder_pattern": _TEXT, "silent": _WHOLE},

@@ -4,13 +4,14 @@ import math
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 
 import polars as pl
 
 from syntaxlens.common.errors import InputError, suggestion
 from syntaxlens.queries import browse
 from syntaxlens.queries.patterns import Pattern, compiler, notation
-from syntaxlens.queries.patterns.nodes import Label, Node, descendants, places
+from syntaxlens.queries.patterns.nodes import PARTS_OF_SPEECH, Label, Node, descendants, places
 from syntaxlens.store import guard
 from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
@@ -25,7 +26,7 @@ _TEXT, _WHOLE, _REAL = pl.String, pl.Int64, pl.Float64
 class Result:
     pattern: Pattern
     cypher: str
-    rows: pl.DataFrame
+    rows: pl.DataFrame  # `token`, if they have it, is the element id of the peak in their sentence
     notes: list[str] = field(default_factory=list)
 
 
@@ -52,15 +53,25 @@ def find(
         schema = {"lemma": _TEXT, "support": _WHOLE, "features": _WHOLE}
     elif sentences:
         ending = CYPHER["find_sentences"]
-        schema = {"feature": _TEXT, "activation": _REAL, "peak": _TEXT, "text": _TEXT}
+        schema = {"feature": _TEXT, "activation": _REAL, "peak": _TEXT, "text": _TEXT, "token": _TEXT}
     else:
         ending = CYPHER["find_features"]
-        schema = {"feature": _TEXT, "support": _WHOLE, "share": _REAL, "reading": _TEXT, "example": _TEXT}
-    cost = _costs(db, parsed, any_firing).__getitem__
-    cypher, striped = (
-        f"{compiler.firings(parsed.parts, source, any_firing=any_firing, striped=choice, cost=cost)}\n{ending}"
-        for choice in (False, True)
-    )
+        schema = {
+            "feature": _TEXT,
+            "support": _WHOLE,
+            "share": _REAL,
+            "reading": _TEXT,
+            "example": _TEXT,
+            "token": _TEXT,
+        }
+    costs = _costs(db, parsed, any_firing)
+    notes += [
+        f"“{word}” is read as a word. For the part of speech, write {word.upper()}."
+        for word, tokens in costs.items()
+        if word.upper() in PARTS_OF_SPEECH and not tokens
+    ]
+    matching = partial(compiler.firings, parsed.parts, source, any_firing=any_firing, cost=costs.__getitem__)
+    cypher, striped = (f"{matching(striped=choice)}\n{ending}" for choice in (False, True))
     # Without a word to start from, every peak is tried. Neo4j gives a query one core, so the features are dealt out.
     stripes = min(os.cpu_count() or 1, _MOST_STRIPES) if striped != cypher and "share" in schema else 1
 
@@ -88,15 +99,10 @@ def _check_relations(pattern: Pattern, text: str, known: set[str]) -> None:
                 raise notation.PatternError(text, position, f"The parser has no relation `{relation}`.{hint}")
 
 
-def _lemmas(pattern: Pattern) -> list[str]:
-    groups = (group for part in pattern.parts for node in descendants(part) for group in node.slot)
-    return sorted({label.value for group in groups for label in group if label.field == "lemma"})
-
-
 def _costs(db: Database, pattern: Pattern, any_firing: bool) -> dict[str, float]:
     """How many tokens have each lemma, unless they are so many that it is quicker to go through the features."""
     most = _TOKENS_PER_FEATURE[any_firing] * db.rows("MATCH (f:Feature) RETURN count(f) AS n")[0]["n"]
-    rows = db.rows(CYPHER["lemma_counts"], lemmas=_lemmas(pattern), most=most)
+    rows = db.rows(CYPHER["lemma_counts"], lemmas=pattern.lemmas(), most=most)
     return {row["lemma"]: row["tokens"] if row["tokens"] < most else math.inf for row in rows}
 
 
@@ -104,7 +110,7 @@ def _with_lemmas(db: Database, pattern: Pattern, sources: list[str]) -> tuple[Pa
     """Let an inflected word stand for its lemma too. A mined pattern already means what it says."""
     lemmas = {
         row["form"]: row["lemma"]
-        for row in db.rows(CYPHER["lemmas_of"], words=_lemmas(pattern), sources=sources, pattern=str(pattern))
+        for row in db.rows(CYPHER["lemmas_of"], words=pattern.lemmas(), sources=sources, pattern=str(pattern))
     }
 
     def widened(node: Node) -> Node:

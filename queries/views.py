@@ -103,6 +103,11 @@ def firing_on(db: Database, window_id: str, i: int) -> list[Row]:
     return db.rows(CYPHER["view_word"], window=window_id, i=i)
 
 
+def marked(db: Database, tokens: list[str]) -> dict[str, list[str]]:
+    """By element id: the token's sentence before it, the token, and the rest."""
+    return {row["id"]: row["parts"] for row in db.rows(CYPHER["view_marked"], tokens=tokens)}
+
+
 def features(db: Database, source: str, schema: dict[str, Any]) -> pl.DataFrame:
     """A column for each property in `schema`, null where a feature lacks it."""
     rows = db.rows(CYPHER["view_features"], source=source, properties=list(schema))

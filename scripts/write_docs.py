@@ -6,13 +6,24 @@ from pathlib import Path
 import click
 
 from syntaxlens.cli import commands
+from syntaxlens.queries import glossary
 from syntaxlens.queries.questions import catalogue
 
 GENERATED = "<!-- Written by `make docs`. -->"
 
 
 def pages() -> dict[str, str]:
-    return {"commands.md": "\n\n".join(_commands()) + "\n", "questions.md": "\n\n".join(_questions()) + "\n"}
+    parts = {"commands.md": _commands(), "questions.md": _questions(), "labels.md": _labels()}
+    return {name: "\n\n".join(paragraphs) + "\n" for name, paragraphs in parts.items()}
+
+
+def _labels() -> Iterator[str]:
+    yield f"# The parser's labels\n\n{GENERATED}"
+    yield "In a sentence's tree, each word but the root hangs on another, its *head*. The app explains labels on hover."
+    rows = (f"| `{name}` | {meaning} |" for name, meaning in glossary.PARTS_OF_SPEECH.items())
+    yield "\n".join(["| Part of speech | Is |", "|---|---|", *rows])
+    rows = (f"| `{name}` | {role} | {example} |" for name, (role, example) in glossary.RELATIONS.items())
+    yield "\n".join(["| Relation | The word is … its head | Example |", "|---|---|---|", *rows])
 
 
 def _commands() -> Iterator[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from own_server import PASSWORD, OwnServer
 
 import syntaxlens
 from syntaxlens.store.database import connect
@@ -18,8 +19,13 @@ settings.load_profile("seeded")
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--newest-neo4j", action="store_true", help="reach a separately started server through NEO4J_URI")
+    parser.addoption("--every-feature", action="store_true", help="measure the labels of all features, not of some")
+
+
 @pytest.fixture(scope="session", autouse=True)
-def home(tmp_path_factory):
+def home(tmp_path_factory, request):
     """Tests never touch the user's own data. SYNTAXLENS_TEST_HOME keeps a home between runs, to skip the loading."""
     kept = os.environ.get("SYNTAXLENS_TEST_HOME")
     folder = Path(kept, os.environ.get("PYTEST_XDIST_WORKER", "")) if kept else tmp_path_factory.mktemp("home")
@@ -28,8 +34,13 @@ def home(tmp_path_factory):
         patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")  # these servers end before optimising would pay
         for name in "URI", "USERNAME", "PASSWORD", "DATABASE":
             patch.delenv(f"NEO4J_{name}", raising=False)
+        if request.config.getoption("--newest-neo4j"):
+            (server := OwnServer(tmp_path_factory.mktemp("neo4j"))).start()
+            request.addfinalizer(server.kill)
+            patch.setenv("NEO4J_URI", f"bolt://127.0.0.1:{server.port}")
+            patch.setenv("NEO4J_PASSWORD", PASSWORD)
         yield folder
-        if not kept:
+        if not kept and connect().server:
             syntaxlens.db.stop()
 
 

@@ -1,24 +1,34 @@
-"""Parsing on a Dask cluster gives the tokens of a local run, even when a worker dies."""
+"""Parsing on a Dask cluster gives the graph of a local run, even when a worker dies."""
 
 import os
 import signal
 
 from distributed import Client, LocalCluster
-from helpers import filler
+from helpers import dump, filler, row
 
-from syntaxlens.parsing import parser, pipelines
-from syntaxlens.parsing.columns import Text
-from syntaxlens.parsing.workers import parse_batches
+import syntaxlens
+from syntaxlens.loader import parses
 
 
-def test_two_workers_of_which_one_is_killed():
-    batches = [(n, [Text.whole(filler(10 * n + k)) for k in range(10)]) for n in range(12)]
+def test_two_workers_of_which_one_is_killed(name, monkeypatch):
+    rows = [row(n % 4, f"{filler(n)} Cluster {name[-6:]} {n} is too big{{{2 + n}}}.") for n in range(80)]
     settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    found = {}
-    with LocalCluster(**settings) as cluster, Client(cluster) as client:
+    save, saved = parses.Parses._save, []
+
+    def save_and_kill(self, *arguments):
+        saved.append(save(self, *arguments))
+        if len(saved) == 2:
+            os.kill(victim, signal.SIGKILL)
+
+    with LocalCluster(**settings) as cluster, Client(cluster) as client, monkeypatch.context() as patch:
         victim, _ = client.run(os.getpid).values()
-        for key, tokens in parse_batches(pipelines.DEFAULT, batches, len(batches), cluster.scheduler_address):
-            found[key] = tokens.rows()
-            if len(found) == 2:
-                os.kill(victim, signal.SIGKILL)
-    assert found == {key: parser.parse(pipelines.DEFAULT, texts).rows() for key, texts in batches}
+        patch.setattr(parses, "_BATCH_CHARACTERS", 500)
+        patch.setattr(parses.Parses, "_save", save_and_kill)
+        (spread,) = syntaxlens.load(rows, source=name, scheduler=cluster.scheduler_address)
+        assert victim not in client.run(os.getpid).values()
+    graph = dump(name)
+    syntaxlens.remove(name)
+    (local,) = syntaxlens.load(rows, source=name)
+    assert spread.parsed == local.parsed == 80
+    assert len(saved) > 10
+    assert dump(name) == graph

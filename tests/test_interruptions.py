@@ -102,7 +102,7 @@ def test_a_disk_that_fills_while_parsing_keeps_what_was_parsed(name, monkeypatch
         saved.append(len(batch.windows))
 
     monkeypatch.setattr(parses, "_BATCH_CHARACTERS", 500)
-    monkeypatch.setattr("syntaxlens.parsing.workers.local_workers", lambda: 1)
+    monkeypatch.setattr("syntaxlens.common.processes.workers", lambda: 1)
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
         patch.setattr(parses.Parses, "_save", until_full)
         syntaxlens.load(rows(name, "big"), source=name)

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
-from helpers import census, dump, filler, row, write_delphi, write_lines
+from helpers import ADJECTIVES, NOUNS, census, dump, filler, row, write_delphi, write_lines
 
 import syntaxlens
 from syntaxlens import InputError, NotFoundError
@@ -256,3 +256,17 @@ def test_real_explanations_attach_to_the_features_that_are_there(shared_data, tm
         ([line["description"].strip() for line in lines if int(line["index"]) == index],) for index in indexes[:5]
     ]
     assert ask("MATCH (f:Feature {source: $source}) RETURN f.explanations ORDER BY f.index", source) == expected
+
+
+def test_no_result_depends_on_how_many_features_are_in_memory(name, monkeypatch):
+    rows = [
+        row(feature, f"{filler(n + 20 * feature)} The {noun} is too{{1}} {word}{{{2 + n}}}.")
+        for feature, word in enumerate(ADJECTIVES[:10])
+        for n, noun in enumerate(NOUNS[:8])
+    ]
+    syntaxlens.load(rows, source=name)
+    for module in "loader.writer", "loader.contexts", "queries.tables":
+        monkeypatch.setattr(f"syntaxlens.{module}.FEATURES_IN_MEMORY", 1)
+    syntaxlens.load(rows, source=f"{name}/apart")
+    assert dump(f"{name}/apart") == dump(name)
+    assert syntaxlens.compare(name, f"{name}/apart")["score"].to_list() == [1] * 10

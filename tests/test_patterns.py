@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import syntaxlens
 from syntaxlens import InputError, Pattern
 from syntaxlens.parsing.columns import TOKENS
-from syntaxlens.queries import analysis, tables
+from syntaxlens.queries import analysis, profiles, search, tables
 from syntaxlens.queries.batches import Batches
 from syntaxlens.queries.corpus import Corpus
 from syntaxlens.queries.patterns import compiler, matcher
@@ -119,6 +119,16 @@ def test_cypher_matches_what_brute_force_does(planted):
     _, brute, peaks = planted
     for pattern in random_patterns(60):
         assert dict(syntaxlens.query(pattern.cypher("random")).rows()) == supports(brute, peaks, pattern), pattern
+
+
+def test_find_matches_what_brute_force_does_wherever_it_starts(db, planted, monkeypatch):
+    _, brute, peaks = planted
+    links = profiles.parts_of_speech([Corpus(*tables.read_source(db, "random"))]).select("index", "peak_links")
+    db.write(analysis.CYPHER["set_features"], source="random", features=links.to_dicts())
+    for n, pattern in enumerate(random_patterns(60)):
+        monkeypatch.setitem(search._TOKENS_PER_FEATURE, False, n % 2 * 10**6)  # never from a word; always
+        found = syntaxlens.find(pattern, "random").select("feature", "support")
+        assert dict(found.rows()) == supports(brute, peaks, pattern), pattern
 
 
 def test_mined_supports_are_those_of_brute_force_and_of_their_own_cypher(db, planted, tmp_path):

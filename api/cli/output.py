@@ -4,6 +4,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,6 +41,7 @@ def listing(*in_table: str, rows: int | None = None) -> Callable[[Callable[..., 
                 limit = rows or (TABLE_ROWS if form == "table" and not output else 0)
             if "limit" in inspect.signature(command).parameters:
                 arguments["limit"] = limit
+            _import_driver()
             frame = command(**arguments)
             if 0 < limit < len(frame):
                 notice(f"Showing {limit:,} of {len(frame):,} rows. --limit 0 gives all.")
@@ -49,6 +51,17 @@ def listing(*in_table: str, rows: int | None = None) -> Callable[[Callable[..., 
         return run
 
     return decorate
+
+
+def _import_driver() -> None:
+    """It would import these if they are installed, which takes half of a short command's time, and we pass it none."""
+    hidden = {"pandas", "pyarrow"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        import_module("neo4j")
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def _render(frame: "pl.DataFrame", form: str, in_table: Sequence[str]) -> str | bytes:
@@ -105,6 +118,8 @@ def _table(frame: "pl.DataFrame") -> Iterator[str]:
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.3g}" if 0 < abs(value) < 0.01 else f"{value:.2f}"
+    if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
+        return "  ·  ".join(map(_cell, value))  # brackets would look like a pattern's peak
     if isinstance(value, list):
         return f"[{', '.join(map(_cell, value))}]"
     return "" if value is None else printable(str(value))

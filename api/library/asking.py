@@ -31,7 +31,7 @@ def find(
     result = search.find(connect(), pattern, source, any_firing=any_firing, sentences=sentences, group_by=node)
     for note in [*result.notes, *[result.cypher] * show_cypher]:
         notice(note)
-    return result.rows
+    return result.rows.drop("token", strict=False)
 
 
 def like(sentence: str, source: str | None = None) -> Pattern:

@@ -3,6 +3,7 @@
 import polars as pl
 
 from syntaxlens.common.errors import InputError, suggestion
+from syntaxlens.common.terminal import notice
 from syntaxlens.queries import browse
 from syntaxlens.store.database import connect
 
@@ -15,6 +16,8 @@ def sources() -> pl.DataFrame:
 def features(source: str, *, sort: str | None = None) -> pl.DataFrame:
     """One row for each feature, by index. `sort` names a column: numbers go largest first, text from A to Z."""
     table = browse.features(connect(), source)
+    if not browse.source(connect(), source).get("complete"):
+        notice(f"{source} is incomplete, so values are missing. Let its load finish, or run that load again.")
     if sort in (None, "feature"):
         return table
     if sort not in table.columns:

@@ -26,23 +26,19 @@ window.syntaxlens = window.syntaxlens || {};
     return h(/^[A-Z]/.test(node.tag) ? lens[node.tag] : node.tag, props, ...node.in.map(draw));
   }
 
-  function download({ selector, format, filename }) {
-    const element = document.querySelector(selector);
-    const plot = element.querySelector(".js-plotly-plot");
-    filename = filename.replace(/[^\p{L}\p{N}.]+/gu, "-");
-    if (plot) {
-      const layout = { ...plot.layout, showlegend: true, legend: { itemsizing: "constant" } };
-      return Plotly.downloadImage({ data: plot.data, layout }, { format, filename, width: 800, height: 600, scale: 3 });
-    }
-    const cy = graphIn(element);
+  function pictureFile(frame, format) {
+    frame.reveal();
+    const cy = graphIn(frame);
+    if (format === "svg") return new Blob([cy.svg({ full: true, bg: "white" })], { type: "image/svg+xml" });
     const { w, h: height } = cy.elements().boundingBox();
     const scale = Math.min(4, 16000 / Math.max(w, height), Math.sqrt(1e8 / (w * height))); // a canvas's limits
-    const file =
-      format === "svg"
-        ? new Blob([cy.svg({ full: true, bg: "white" })], { type: "image/svg+xml" })
-        : cy.png({ full: true, bg: "white", scale, output: "blob" });
-    const href = URL.createObjectURL(file);
-    Object.assign(document.createElement("a"), { href, download: `${filename}.${format}` }).click();
+    return cy.png({ full: true, bg: "white", scale, output: "blob" });
+  }
+
+  async function download({ selector, format, filename }) {
+    const href = URL.createObjectURL(await document.querySelector(selector).file(format));
+    const name = `${filename.replace(/[^\p{L}\p{N}.]+/gu, "-")}.${format}`;
+    Object.assign(document.createElement("a"), { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60000);
   }
 
@@ -55,8 +51,27 @@ window.syntaxlens = window.syntaxlens || {};
   const keys = new WeakMap();
   let drawings = 0;
 
-  function Frame({ name, scene, description, elements, stylesheet, bounds: [left, top, right, bottom], focus, height }) {
+  const ROWS_AHEAD = 150; // pixels
+
+  // Hands out a tall picture's elements from the top down, so that what is in sight need not wait for the rest.
+  class Rows {
+    constructor(elements) {
+      const places = new Map(elements.map(({ data, position }) => [data.id, position?.y]));
+      this.rows = elements.map((element) => [element.position?.y ?? places.get(element.data.target), element]);
+      this.reached = -Infinity;
+    }
+
+    upTo(y) {
+      const from = this.reached;
+      this.reached = Math.max(from, y);
+      return this.rows.filter(([row]) => from < row && row <= y).map(([, element]) => element);
+    }
+  }
+
+  function Frame({ name, scene, description, elements, stylesheet, bounds: [left, top, right, bottom], focus, height, inRows }) {
     const frame = React.useRef();
+    const [rows] = React.useState(() => (inRows ? new Rows(elements) : null));
+    const [atFirst] = React.useState(() => rows?.upTo(top + height + ROWS_AHEAD) ?? elements);
     const [width, depth] = [right - left, bottom - top];
 
     React.useLayoutEffect(() => {
@@ -66,7 +81,18 @@ window.syntaxlens = window.syntaxlens || {};
       const { lyrTxrCache, eleTxrCache, lblTxrCache, tlbTxrCache } = cy.renderer().data;
       lyrTxrCache.getLayers = () => null;
       for (const cache of [eleTxrCache, lblTxrCache, tlbTxrCache]) cache.getElement = () => null;
+      element.reveal = (y = Infinity) => {
+        const more = rows?.upTo(y) ?? [];
+        if (more.length) cy.add(more);
+      };
+      element.file = (format) => pictureFile(element, format);
+      let timer;
+      const fill = () => {
+        element.reveal(rows.reached + ROWS_AHEAD);
+        if (rows.reached < bottom) timer = setTimeout(fill, 20);
+      };
       const pan = () => {
+        element.reveal(top + element.scrollTop + height + ROWS_AHEAD);
         const spare = Math.max(element.clientWidth - width, 0) / 2;
         cy.pan({ x: spare - left - element.scrollLeft, y: -top - element.scrollTop });
         scrolled[name] = { scene, at: [element.scrollLeft, element.scrollTop] };
@@ -81,13 +107,17 @@ window.syntaxlens = window.syntaxlens || {};
       cy.on("mouseover mouseout", "node[tip]", (event) => {
         element.title = event.type === "mouseover" ? event.target.data("tip") : "";
       });
-      cy.one("render", () => (element.dataset.drawn = scene));
+      cy.one("render", () => {
+        element.dataset.drawn = scene;
+        if (rows) timer = setTimeout(fill, 100);
+      });
+      return () => clearTimeout(timer);
     }, []);
 
     const canvas = h(window.dash_cytoscape.Cytoscape, {
       className: "canvas",
       style: {},
-      elements,
+      elements: atFirst,
       stylesheet,
       layout: { name: "preset", fit: false },
       autoRefreshLayout: false,

@@ -34,7 +34,7 @@
     return ace.edit(element, {
       mode,
       minLines: 6,
-      maxLines: 18,
+      maxLines: 24,
       fontSize: 13,
       tabSize: 2,
       wrap: true,

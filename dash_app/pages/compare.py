@@ -136,9 +136,8 @@ def _settle(visit: Visit) -> Address:
 def _map(visit: Visit) -> Props:
     pair = Pair.of(visit)
     groups = Group(pair.second, colours.CATEGORIES[2]), Group(pair.first, colours.CATEGORIES[7])
-    theirs = feature_map.trace(pair.atlas(pair.second).points.drop_nulls("x"), groups[0], 7)
-    ours = feature_map.trace(pair.matches.filter("above_chance").drop_nulls("x"), groups[1], 3)
-    theirs |= {"customdata": None, "hovertemplate": "%{text}<extra></extra>"}
+    theirs = feature_map.layer(pair.atlas(pair.second).points.drop_nulls("x"), groups[0], 7)
+    ours = feature_map.layer(pair.matches.filter("above_chance").drop_nulls("x"), groups[1], 3)
     legend = (tag("div", tag("i", style={"background": each.colour}), each.name, cls="entry") for each in groups)
     about = (
         f"The structure map of {pair.second}. Features of {pair.first} have no place of their own here: each is drawn "
@@ -146,7 +145,7 @@ def _map(visit: Visit) -> Props:
     )
     fields = widgets.field("one", "Of the first", "", required=True), widgets.field("other", "Of the second", "")
     return {
-        "map": {"figure": feature_map.plot([theirs, ours], Atlas(visit).zoom)},
+        "map": {"children": feature_map.scatter([theirs | {"inert": True}, ours], Atlas(visit).zoom)},
         "marker": {"children": component("Marker", setting="one")},
         "legend": {"children": markup(*legend)},
         "beneath": {

@@ -82,7 +82,7 @@ def _table(visit: Visit) -> Props:
     atlas = Atlas(visit)
     # A new key makes a new grid, which asks for its rows afresh.
     grid = html.Div(
-        component("AfterMap", children=feature_table.grid(atlas)), key=f"{visit.address} {visit.sources[visit.source]}"
+        component("Later", children=feature_table.grid(atlas)), key=f"{visit.address} {visit.sources[visit.source]}"
     )
     return {"summary": {"children": markup(*feature_table.summary(atlas))}, "table": {"children": grid}}
 
@@ -176,13 +176,9 @@ def _wire(app: Dash, db: Database) -> None:
                 )
         return {"rowData": [], "rowCount": 0}
 
-    for name, *dependencies in (
-        ("choose", Input("map", "clickData")),
-        ("zoom", Input("map", "relayoutData")),
-        ("lasso", Input("map", "selectedData")),
-        ("close", Input("drawer", "opened")),
-    ):
-        app.clientside_callback(ClientsideFunction("explore", name), *dependencies, prevent_initial_call=True)
+    app.clientside_callback(
+        ClientsideFunction("explore", "close"), Input("drawer", "opened"), prevent_initial_call=True
+    )
     for table in downloads.features, downloads.contexts, downloads.patterns:
         downloads.offer(app.server, db, table)
 

@@ -14,11 +14,13 @@ from syntaxlens.dash_app.address import Address, to_page
 from syntaxlens.dash_app.markup import Tag, link, markup, tag
 from syntaxlens.dash_app.pages import sheet
 from syntaxlens.dash_app.panels.example import example, tree
-from syntaxlens.dash_app.panels.listing import Columns, feature_link, listing, sentence, table
+from syntaxlens.dash_app.panels.listing import Columns, feature_link, listed, listing, marked_sentence, table
 from syntaxlens.dash_app.search import matches
 from syntaxlens.dash_app.visit import Page, Part, Props, Visit
+from syntaxlens.queries import views
 from syntaxlens.queries.patterns import Pattern, notation
 from syntaxlens.queries.search import Result
+from syntaxlens.store.database import Row
 
 _EXAMPLES = {
     "It is *more [useful] than that": "“more” and any adjective",
@@ -36,11 +38,16 @@ _SHOWN = {"features": "Features", "sentences": "Sentences"}
 
 
 def is_example(query: str) -> bool:
-    """What is no pattern is an example if it keeps a word with `*`, or starts as a sentence does."""
+    """Whether it keeps a word with `*` or starts as a sentence does, and is no pattern or merely parses as one."""
     with suppress(InputError):
         Pattern.parse(query)
-        return False
+        if not _is_plain(query) or len(query.split()) < 4:
+            return False
     return bool(re.search(r"\*|^\[?(I\b|A |[A-Z][a-z])", query))
+
+
+def _is_plain(query: str) -> bool:
+    return not re.search(r'[_|&<>"]|[A-Z]{3}', query)
 
 
 def _settle(visit: Visit) -> Address:
@@ -105,10 +112,13 @@ def _results(visit: Visit) -> list[Any]:
     kept = {"source": visit.source, "q": address["q"], "any": address["any"]}
     actions = [
         link(address, to_page("/", **kept), "Explore them"),
-        link(address, to_page("/patterns", view="common", **kept), "What they share"),
+        link(address, to_page("/patterns", view="common", **kept), "In common"),
     ]
     heading = widgets.heading(f"{title} in ", tag("code", text.visible(address["q"]), cls="reading"))
     nothing = widgets.note(f"Nothing in {visit.source} matches. Loosen the pattern, or count any firing.")
+    if _is_plain(address["q"]) and not address["like"]:
+        retry = link(address, {"like": address["q"], "q": None}, "Read it as an example sentence")
+        nothing = widgets.note(f"Nothing in {visit.source} has exactly these words in a row. ", retry)
     return [
         markup(tag("div", heading, tag("span", *actions, cls="actions") if len(result.rows) else None, cls="spread")),
         html.Div(controls, className="controls"),
@@ -120,12 +130,19 @@ def _results(visit: Visit) -> list[Any]:
                 tag("pre", result.cypher),
                 link(address, to_page("/query", source=visit.source, cypher=result.cypher), "Open it in the console"),
             ),
-            listing(address, result.rows, _columns(address, result)) if len(result.rows) else nothing,
+            listing(address, result.rows, _columns(visit, result)) if len(result.rows) else nothing,
         ),
     ]
 
 
-def _columns(address: Address, result: Result) -> Columns:
+def _columns(visit: Visit, result: Result) -> Columns:
+    address = visit.address
+    tokens = result.rows["token"].head(listed(address)).to_list() if "token" in result.rows else []
+    marked = views.marked(visit.db, tokens)
+
+    def in_context(row: Row) -> Tag | None:
+        return marked_sentence(*marked[row["token"]]) if row["token"] in marked else None
+
     kept: dict[str, Any] = {"q": address["q"], "any": address["any"]}
     known: dict[str, tuple[str, Any]] = {
         "feature": ("Feature", lambda row: feature_link(row["feature"], row.get("reading"), **kept)),
@@ -134,9 +151,8 @@ def _columns(address: Address, result: Result) -> Columns:
         "features": ("Features", lambda row: f"{row['features']:,}"),
         "share": ("Share of its contexts", lambda row: widgets.bar(row["share"], f"{row['share']:.0%}")),
         "activation": ("Activation", lambda row: widgets.number(row["activation"])),
-        "peak": ("Word", lambda row: text.label(row["peak"])),
-        "example": ("Example", lambda row: sentence(row["example"])),
-        "text": ("Sentence", lambda row: sentence(row["text"])),
+        "example": ("Example", in_context),
+        "text": ("Sentence", in_context),
     }
     return dict(known[name] for name in result.rows.columns if name in known)
 

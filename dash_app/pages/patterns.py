@@ -53,7 +53,10 @@ def _pattern_table(visit: Visit, found: pl.DataFrame) -> Tag:
         "Mean cover": lambda row: widgets.bar(row["share"], f"{row['share']:.0%}"),
         "Score": lambda row: widgets.number(row["score"]),
     }
-    return listing(visit.address, found, columns)
+    distinct = found.unique(
+        ["reading", "features", "share"], keep="first", maintain_order=True
+    )  # a tree and its sequence
+    return listing(visit.address, distinct, columns)
 
 
 def _common(visit: Visit) -> list[Any]:
@@ -127,7 +130,12 @@ def _occlusions(visit: Visit) -> list[Any]:
     }
     pairs = listing(visit.address, found.pairs, columns) if len(found.pairs) else None
     return [
-        markup(about, widgets.warning(found.caveat), widgets.heading(counted(len(found.pairs), "candidate")), pairs)
+        markup(
+            about,
+            widgets.warning(*widgets.marked_up(found.caveat)),
+            widgets.heading(counted(len(found.pairs), "candidate")),
+            pairs,
+        )
     ]
 
 

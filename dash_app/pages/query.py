@@ -68,7 +68,9 @@ def _console(visit: Visit) -> Props:
     cypher = address["cypher"] or (question.cypher.strip() if question else _FIRST)
     found = [
         tag("h1", question.title if question else "Ask the graph in Cypher"),
-        widgets.note(question.description if question else "Queries can only read. Ctrl+Enter runs one."),
+        widgets.note(
+            *widgets.marked_up(question.description if question else "Queries can only read. Ctrl+Enter runs one.")
+        ),
         tag("Console", *fields, cypher=cypher, words=words, key=address["question"]),
     ]
     return {"console": {"children": markup(*found)}}
@@ -77,6 +79,7 @@ def _console(visit: Visit) -> Props:
 def _field(visit: Visit, name: str, parameter: Parameter) -> Tag:
     given = visit.address[f"${name}"]
     if name == "source":
+        given = given or ("" if visit.address["cypher"] else visit.source)  # a query that was run keeps its choice
         options = (tag("option", source or "All sources", value=source) for source in ("", *visit.sources))
         return tag("label", tag("small", name), tag("select", *options, name="$source", defaultValue=given, key=given))
     kind = {"type": "number", "step": 1 if parameter.kind == "integer" else "any"} if parameter.kind != "string" else {}

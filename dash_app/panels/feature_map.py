@@ -3,13 +3,14 @@
 from typing import Any
 
 import polars as pl
-from dash import dcc, html
+from dash import html
 
 from syntaxlens.dash_app import colours, widgets
 from syntaxlens.dash_app.address import feature_path
 from syntaxlens.dash_app.atlas import CATEGORIES, FILTERS, MAPS, SCORES, Atlas, Group
 from syntaxlens.dash_app.markup import Tag, component, link, markup, tag
 from syntaxlens.dash_app.visit import Props, Visit
+from syntaxlens.queries import glossary
 
 FINDER_WIDTH = 330
 SETTINGS = ("map", "colour", *FILTERS)
@@ -19,7 +20,8 @@ def finder(*below: Any) -> Any:
     """The left of a page, which `draw` fills."""
     parts = [
         html.Div(id="map-controls", className="controls"),
-        html.Div([_graph(), html.Div(id="marker")], className="map"),
+        html.Div(id="map"),
+        html.Div(id="marker"),
         html.Div(id="legend"),
     ]
     return html.Div([*parts, *below], className="finder", style={"--finder": f"{FINDER_WIDTH}px"})
@@ -28,7 +30,7 @@ def finder(*below: Any) -> Any:
 def draw(visit: Visit) -> Props:
     atlas = Atlas(visit)
     return {
-        "map": {"figure": figure(atlas)},
+        "map": {"children": scatter(dots(atlas), atlas.zoom)},
         "map-controls": {"children": _controls(atlas)},
         "legend": {"children": markup(*_legend(atlas))},
     }
@@ -41,18 +43,6 @@ def marker(visit: Visit) -> Props:
     return {"marker": {"children": component("Marker", base=feature_path(f"{visit.source}/"), **place)}}
 
 
-def _graph() -> Any:
-    config: Any = {
-        "displayModeBar": True,
-        "displaylogo": False,
-        "modeBarButtons": [["zoom2d", "pan2d", "lasso2d", "autoScale2d"]],
-        "doubleClick": "autosize",
-        "showTips": False,
-        "plotGlPixelRatio": 1.5,
-    }
-    return dcc.Graph(id="map", config=config, responsive=True, style={"height": "100%"})
-
-
 def _controls(atlas: Atlas) -> list[Any]:
     menus = ("map", "Map", MAPS, atlas.map), ("colour", "Colour", CATEGORIES | SCORES, atlas.colouring)
     return [
@@ -62,28 +52,17 @@ def _controls(atlas: Atlas) -> list[Any]:
     ]
 
 
-def figure(atlas: Atlas) -> dict[str, Any]:
+def dots(atlas: Atlas) -> list[dict[str, Any]]:
+    """The unlit first, so that the others lie on top."""
     points, lit = atlas.points.drop_nulls("x"), atlas.lit.drop_nulls("x")
-    size = 3 if len(lit) > 5000 else 5 if len(lit) > 100 else 8
-    traces = [trace(points.join(lit, on="index", how="anti"), Group("", colours.UNLIT), min(size, 4))]
-    traces += [trace(lit.filter(pl.col("group") == group.name), group, size) for group in atlas.legend[0]]
-    return plot(traces, atlas.zoom)
+    in_view = len(atlas.listed)
+    size = 2 if in_view > 30_000 else 3 if in_view > 5000 else 5 if in_view > 100 else 8
+    unlit = layer(points.join(lit, on="index", how="anti"), Group("", colours.UNLIT), min(size, 3))
+    return [unlit, *(layer(lit.filter(pl.col("group") == group.name), group, size) for group in atlas.legend[0])]
 
 
-def plot(traces: list[dict[str, Any]], zoom: list[float] | None) -> dict[str, Any]:
-    traces = [each for each in traces if each["x"]]
-    axes = [{"range": zoom[n : n + 2], "autorange": False} if zoom else {"autorange": True} for n in (0, 2)]
-    layout = {
-        "xaxis": {"visible": False} | axes[0],
-        "yaxis": {"visible": False} | axes[1],
-        "margin": {"l": 0, "r": 0, "t": 24, "b": 0},
-        "showlegend": False,
-        "hovermode": "closest",
-        "hoverlabel": {"bgcolor": "white", "font": {"color": colours.INK, "size": 13}},
-        "modebar": {"color": "#868c9c", "activecolor": colours.CHOSEN, "bgcolor": "white", "uirevision": "kept"},
-        "annotations": [] if traces else [{"text": "This source has no map yet.", "showarrow": False}],
-    }
-    return {"data": traces, "layout": layout}
+def scatter(layers: list[dict[str, Any]], zoom: list[float] | None) -> Any:
+    return component("Scatter", groups=[each for each in layers if each["x"]], zoom=zoom)
 
 
 def _legend(atlas: Atlas) -> list[Tag]:
@@ -96,21 +75,14 @@ def _legend(atlas: Atlas) -> list[Tag]:
             {"only": "|".join(sorted(only ^ {group.name}))},
             tag("i", style={"background": group.colour}),
             group.name,
+            title=glossary.meaning(group.name),
             **widgets.current(group.name in only),
         )
         for group in atlas.legend[0]
     ]
 
 
-def trace(points: pl.DataFrame, group: Group, size: int) -> dict[str, Any]:
-    # Plotly reads hover text as HTML.
+def layer(points: pl.DataFrame, group: Group, size: int) -> dict[str, Any]:
     label = pl.col("reading").fill_null("no pattern").str.head(60)
-    label = label.str.replace_many(["&", "<", ">"], ["&amp;", "&lt;", "&gt;"])
-    columns = points.select(pl.col("x", "y").round(3), customdata="index", text=label).to_dict(as_series=False)
-    return columns | {
-        "type": "scattergl",
-        "mode": "markers",
-        "name": group.name,
-        "marker": {"color": group.colour, "size": size},
-        "hovertemplate": "<b>%{text}</b><br>feature %{customdata}<extra></extra>",
-    }
+    columns = points.select(pl.col("x", "y").round(3), "index", text=label).to_dict(as_series=False)
+    return columns | group._asdict() | {"size": size}

@@ -69,7 +69,7 @@ def summary(atlas: Atlas) -> list[Tag]:
     title = counted(len(listed), "feature")
     actions = [
         *([link(address, dict.fromkeys(FILTERS), "Show all")] if is_filtered else []),
-        *widgets.save_buttons("#map", f"{atlas.visit.source} map"),
+        *widgets.save_buttons("#map canvas", f"{atlas.visit.source} map"),
         tag(
             "a",
             "CSV",

@@ -8,12 +8,13 @@ from syntaxlens.dash_app import text
 from syntaxlens.dash_app.address import to_feature
 from syntaxlens.dash_app.markup import Tag, link, tag
 from syntaxlens.dash_app.panels.picks import UNEXPLAINED, pattern_pick
-from syntaxlens.dash_app.panels.reading import reading
+from syntaxlens.dash_app.panels.reading import reading, relations
 from syntaxlens.dash_app.subject import Subject
-from syntaxlens.dash_app.widgets import number
+from syntaxlens.dash_app.widgets import number, warning
 from syntaxlens.queries.views import Context
 
 _FEW = 10
+_NOT_PROSE = "Its contexts are mostly code, lists or another language, where the trees mean little."
 
 
 def headline(subject: Subject, steps: list[Tag]) -> list[Tag]:
@@ -28,8 +29,15 @@ def headline(subject: Subject, steps: list[Tag]) -> list[Tag]:
     return [
         tag("div", tag("span", " · ".join(facts)), tag("span", *_links(subject), *steps, cls="actions"), cls="spread"),
         tag("div", *_answer(subject), cls="answer"),
+        tag(
+            "div",
+            *(relations(subject.headline.text) if subject.headline else []),
+            *_pieces(subject),
+            cls="several relations",
+        ),
         *([tag("p", tag("span", "Imported explanation: ", cls="quiet"), explanation)] if explanation else []),
-        *(tag("p", f"Thin evidence: {doubt}.", cls="doubt") for doubt in doubts(subject.strong)),
+        *([warning(f"Thin evidence: {'; '.join(found)}.")] if (found := doubts(subject.strong)) else []),
+        *([warning(_NOT_PROSE)] if subject.facts.get("prose", 1) < 0.5 else []),
     ]
 
 
@@ -55,7 +63,9 @@ def _phrases(context: Context) -> set[tuple[str, ...]]:
 def _answer(subject: Subject) -> list[Tag]:
     best, pick = subject.headline, subject.own("pick")
     if best is None:
-        return [tag("h1", "No shared pattern" if subject.contexts else "No contexts", cls="quiet")]
+        is_loaded = subject.visit.sources[subject.facts["source"]].get("complete")
+        said = "No contexts" if not subject.contexts else "No shared pattern" if is_loaded else "No pattern yet"
+        return [tag("h1", said, cls="quiet")]
     weak = len(subject.contexts) - len(subject.strong)
     cover = f"in {best.support} of {len(subject.strong)} strong contexts"
     cover += f", {best.weak_support} of {weak} weak" if weak else ""
@@ -64,8 +74,16 @@ def _answer(subject: Subject) -> list[Tag]:
         link(subject.address, {pick: pattern_pick(best)}, cover),
     ]
     if missed := len(subject.unexplained):
-        found.append(link(subject.address, {pick: UNEXPLAINED}, f"{missed} fit{'s' * (missed == 1)} no pattern"))
+        missed_weak = sum(rank >= len(subject.strong) for rank in subject.unexplained)
+        said = f"{missed} fit{'s' * (missed == 1)} no pattern" + f" ({missed_weak} weak)" * bool(missed_weak)
+        found.append(link(subject.address, {pick: UNEXPLAINED}, said))
     return found
+
+
+def _pieces(subject: Subject) -> list[Tag]:
+    inside = sum(each.offset > 0 for each in subject.strong)
+    said = f"{inside} of {len(subject.strong)} strong peaks lie inside a word: Contexts shades the piece"
+    return [tag("span", said)] if 2 * inside > len(subject.strong) else []
 
 
 def _links(subject: Subject) -> list[Tag]:

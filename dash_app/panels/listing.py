@@ -8,7 +8,7 @@ import polars as pl
 from syntaxlens.dash_app import text
 from syntaxlens.dash_app.address import Address, feature_path, index_of, to_page
 from syntaxlens.dash_app.markup import Tag, link, tag
-from syntaxlens.dash_app.panels.reading import reading
+from syntaxlens.dash_app.panels.reading import reading, spoken
 from syntaxlens.store.database import Row
 
 Columns = Mapping[str, Callable[[Row], Any]]  # what each column shows of a row, by title
@@ -16,9 +16,13 @@ _AT_FIRST, _MOST = 50, 3200
 _LONGEST = 240
 
 
+def listed(address: Address) -> int:
+    return min(address.whole("rows") or _AT_FIRST, _MOST)
+
+
 def listing(address: Address, frame: pl.DataFrame, columns: Columns) -> Tag:
     """The first rows. The setting `rows` asks for more."""
-    count = min(address.whole("rows") or _AT_FIRST, _MOST)
+    count = listed(address)
     rows = ([cell(row) for cell in columns.values()] for row in frame.head(count).iter_rows(named=True))
     more = link(address, {"rows": 2 * count}, "Show more") if count < _MOST else None
     foot = tag("p", f"The first {count:,} of {len(frame):,}. ", more, cls="quiet") if len(frame) > count else None
@@ -43,12 +47,19 @@ def side_by_side(first: str, second: str) -> Tag:
 
 
 def readings(patterns: Iterable[str]) -> Tag:
-    return tag("span", *(tag("span", reading(pattern), title=pattern) for pattern in patterns), cls="several")
+    distinct = {spoken(pattern): pattern for pattern in patterns}  # a subtree and a sequence can read alike
+    return tag("span", *(tag("span", reading(pattern), title=pattern) for pattern in distinct.values()), cls="several")
 
 
 def sentence(written: str) -> Tag:
     shown = text.visible(written[:_LONGEST]) + "…" * (len(written) > _LONGEST)
     return tag("bdi", shown, cls="sentence")
+
+
+def marked_sentence(before: str, word: str, after: str) -> Tag:
+    side = _LONGEST // 3
+    before, after = "…" * (len(before) > side) + before[-side:], after[:side] + "…" * (len(after) > side)
+    return tag("bdi", text.visible(before), tag("mark", text.label(word, 60)), text.visible(after), cls="sentence")
 
 
 def decimal(value: float | None) -> str:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from syntaxlens.dash_app import colours, text
 from syntaxlens.dash_app.markup import Tag, tag
 from syntaxlens.dash_app.widgets import number
+from syntaxlens.queries import glossary
 from syntaxlens.queries.patterns import Pattern
 from syntaxlens.queries.patterns.nodes import Label, Slot, places
 from syntaxlens.queries.patterns.notation import word_order
@@ -19,14 +20,28 @@ def reading(written: str | None, activations: Sequence[float] = (), maximum: flo
     activations = [mean if mean >= maximum / 1000 else 0 for mean in activations]
     words = []
     for n, slot in enumerate(slots):
-        word = tag("span", _spelled(slot), cls="peak" if n == peak else "unread" if n > peak else None)
+        word = _word(slot, "peak" if n == peak else "unread" if n > peak else "")
         if activations:
             word["with"] |= {
                 "style": {"background": colours.shade(activations[n], maximum)} if activations[n] > 0 else None,
-                "title": f"Mean activation {number(activations[n])}" + "; not yet read at the peak" * (n > peak),
+                "title": f"{word['with']['title']}\nMean activation {number(activations[n])}".strip()
+                + "; not yet read at the peak" * (n > peak),
             }
         words += [tag("span", word, tag("small", number(activations[n])), cls="valued") if values else word, " "]
     return tag("span", *words[:-1], cls="reading")
+
+
+def relations(pattern: str) -> list[Tag]:
+    """A subtree's links, which its reading leaves out, in plain words."""
+    found, said = places(Pattern.parse(pattern).parts[0]), []
+    words = [tag("span", _word(place.node.slot, "" if place.link else "peak"), cls="reading") for place in found]
+    for n, (_, parent, link) in enumerate(found):
+        if link and link.step in "<>" and len(link.relations) == 1:
+            child, head = (n, parent) if link.step == ">" else (parent, n)
+            (relation,) = link.relations
+            role = f" is {glossary.role(relation)} "
+            said.append(tag("span", words[child], role, words[head], title=glossary.meaning(relation)))
+    return said
 
 
 def notation(pattern: str | None) -> Tag:
@@ -48,6 +63,13 @@ def _slots(written: str) -> tuple[list[Slot], int]:
     root = Pattern.parse(written).parts[0]
     found, order = places(root), word_order(root)
     return [found[n].node.slot for n in order], order.index(0)
+
+
+def _word(slot: Slot, cls: str) -> Tag:
+    labels = [label for group in slot for label in group]
+    meanings = (glossary.meaning(label.value) for label in labels if label.field == "pos")
+    title = "\n".join(filter(None, meanings)) if labels else "Any word"
+    return tag("span", _spelled(slot), cls=f"{cls}{' either' * (len(labels) > 1)}", title=title)
 
 
 def _spelled(slot: Slot) -> str:

@@ -49,11 +49,12 @@ def _rules(subject: Subject, known: Row, found: "Inspection") -> list[Tag]:
         [
             notation(rule),
             bar(hits / total, f"{hits}/{total}"),
+            f"{firings:,}",
             link(subject.address, to_page("/find", source=source, q=rule), "Find", cls="brief"),
         ]
-        for rule, hits in zip(known["rules"], found.hits, strict=True)
+        for rule, hits, firings in zip(known["rules"], found.hits, found.firings, strict=True)
     ]
-    return [table(["It fires where any of these holds", "Strong contexts", "Other features"], rows)]
+    return [table(["It fires where any of these holds", "Strong peaks", "Any firing", "Other features"], rows)]
 
 
 def bands(subject: Subject) -> list[tuple[float, float, int, int]]:

@@ -43,6 +43,6 @@ def _patterns(row: Row) -> Any:
     lines = (
         tag("div", tag("small", title), readings(row[name][:_MOST_PATTERNS]), cls="titled")
         for name, title in _PATTERNS.items()
-        if row[name]
+        if row[name] and (row["shared"] or name != "only_this")  # or each row would repeat all this feature's
     )
     return tag("div", *lines)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from syntaxlens.dash_app import widgets
 from syntaxlens.dash_app.address import Address, Changes
-from syntaxlens.dash_app.markup import markup
+from syntaxlens.dash_app.markup import markup, tag
 from syntaxlens.dash_app.panels.picks import picked
 from syntaxlens.dash_app.panels.rules import rules
 from syntaxlens.dash_app.panels.sentences import sentences
@@ -17,10 +17,14 @@ from syntaxlens.dash_app.pictures.fans import Fans, clicks
 from syntaxlens.dash_app.pictures.folding import fold
 from syntaxlens.dash_app.subject import Subject
 from syntaxlens.dash_app.visit import Size
+from syntaxlens.queries.patterns import Pattern
 from syntaxlens.queries.views import Word
 
 # What the controls set. A tab is drawn again when one of these changes.
 SETTINGS = ("view", "by", "align", "min", "weak", "inactive", "near", "among")
+_TREE_KEY = (
+    "Each step is a link in the tree, not the next word. Dashed words follow the peak. Hover to have a link explained."
+)
 _STRETCH = 1.4  # how far a picture may outgrow its room before it scrolls
 _MERGED_BY = {"lemma": "Lemma", "word": "Word", "pos": "POS"}
 _LABELLED_BY = {"word": "Word", "lemma": "Lemma", "pos": "POS"}
@@ -51,7 +55,10 @@ def _merged(steps: branches.Steps, description: str, subject: Subject, room: Siz
     canvas = fans.draw(shade_right=at_peak and steps is branches.by_order)
     return [
         canvas.picture(subject.own("picture"), _scene(subject), description, room.height * _STRETCH),
-        markup(*sentences(subject, pick)),
+        markup(
+            widgets.note(tag("small", _TREE_KEY)) if steps is branches.by_dependency else None,
+            *sentences(subject, pick),
+        ),
     ]
 
 
@@ -62,13 +69,16 @@ def _joint(subject: Subject, room: Size) -> list[Any]:
     def on_click(rank: int, word: Word) -> Changes:
         return {subject.own("context"): rank, "word": word.i}
 
+    named = Pattern.parse(subject.headline.text).lemmas() if subject.headline else []
     for context in subject.contexts:
         if pick is None or not pick.ranks or context.rank in pick.ranks:
-            kept = kept_words(context, inactive=bool(address["inactive"]), near=bool(address["near"]))
+            kept = kept_words(context, inactive=bool(address["inactive"]), near=bool(address["near"]), named=named)
             arcs.row(context, kept, partial(on_click, context.rank), None)
     scene = _scene(subject) + address[subject.own("pick")]
     return [
-        arcs.canvas.picture(subject.own("picture"), scene, "Each context's dependency tree", room.height * _STRETCH),
+        arcs.canvas.picture(
+            subject.own("picture"), scene, "Each context's dependency tree", room.height * _STRETCH, in_rows=True
+        ),
         markup(*sentences(subject, pick)),
     ]
 
@@ -96,7 +106,7 @@ def _joint_controls(address: Address) -> list[Any]:
     return [
         widgets.segments(address, "by", _LABELLED_BY),
         widgets.checkbox(address, "inactive", "Inactive words"),
-        widgets.checkbox(address, "near", "The peak's head and dependents"),
+        widgets.checkbox(address, "near", "The peak's dependents"),
     ]
 
 

@@ -1,6 +1,6 @@
 """Dependency trees as rows of words under arcs, with their peaks in one column."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -8,18 +8,24 @@ from syntaxlens.dash_app import colours, text
 from syntaxlens.dash_app.address import Changes
 from syntaxlens.dash_app.pictures.canvas import BOX_HEIGHT, SMALL, Canvas
 from syntaxlens.dash_app.widgets import number
+from syntaxlens.queries import glossary
 from syntaxlens.queries.views import Context, Word
 
 REACH = 40  # words either side of the peak, beyond which a row of many leaves a gap
+_NEARBY = 5
 _SPACING, _LEVEL, _MAX_LEVEL, _GAP_WIDTH = 6, 8, 12, 16
 
 
-def kept_words(context: Context, *, inactive: bool, near: bool) -> list[int]:
-    """The words that a row shows. Those that join the others to the peak stay, so that it remains a tree."""
+def kept_words(context: Context, *, inactive: bool, near: bool, named: Collection[str] = ()) -> list[int]:
+    """The words that a row shows: the active ones, the peak's head, and for each `named` lemma the nearest that has it.
+
+    Those that join them to the peak stay too, so that it remains a tree.
+    """
     words, peak = context.words, context.peak
     wanted = {i for i in context.sentence if abs(i - peak) <= REACH and (inactive or words[i].activation > 0)}
-    if near:
-        wanted |= {i for i in context.sentence if words[i].head == peak or i == words[peak].head}
+    wanted |= {i for i in context.sentence if i == words[peak].head or (near and words[i].head == peak)}
+    farthest_first = sorted((i for i in context.sentence if abs(i - peak) <= _NEARBY), key=lambda i: -abs(i - peak))
+    wanted.update({words[i].lemma: i for i in farthest_first if words[i].lemma in named}.values())
     kept, spine = {peak}, context.lineage(peak)
     on_spine = set(spine)
     for i in wanted:
@@ -31,7 +37,8 @@ def kept_words(context: Context, *, inactive: bool, near: bool) -> list[int]:
 
 
 def _facts(word: Word) -> str:
-    return f"{word.pos}, {word.dep}, activation {number(word.activation)}"
+    labels = (glossary.meaning(label) or label for label in (word.pos, word.dep))
+    return "\n".join([*labels, f"Activation {number(word.activation)}"])
 
 
 @dataclass

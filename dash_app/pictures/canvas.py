@@ -41,8 +41,8 @@ class Canvas:
             ys += [at["y"] - box["h"] / 2, at["y"] + box["h"] / 2 + (SMALL if below else 0)]
         return min(xs) - MARGIN, min(ys) - MARGIN, max(xs) + MARGIN, max(ys) + MARGIN
 
-    def picture(self, name: str, scene: str, description: str, height: float) -> Any:
-        """The scroll position is kept for as long as `scene` stays the same."""
+    def picture(self, name: str, scene: str, description: str, height: float, *, in_rows: bool = False) -> Any:
+        """The scroll position is kept while `scene` stays the same. `in_rows`: no edge joins nodes of two heights."""
         return component(
             "Picture",
             name=name,
@@ -53,6 +53,7 @@ class Canvas:
             bounds=self.bounds(),
             focus=self.focus,
             height=height,
+            inRows=in_rows,
         )
 
 

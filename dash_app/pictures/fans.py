@@ -9,9 +9,11 @@ from statistics import fmean
 
 from syntaxlens.dash_app import colours, text
 from syntaxlens.dash_app.address import Address, Changes
+from syntaxlens.dash_app.pictures.branches import Branch
 from syntaxlens.dash_app.pictures.canvas import BOX_HEIGHT, SMALL, Canvas
 from syntaxlens.dash_app.pictures.folding import CENTRE_GAP, FOOT, GAP, ROW, Box
 from syntaxlens.dash_app.widgets import number
+from syntaxlens.queries import glossary
 
 _UNREAD = "not yet read"
 
@@ -95,7 +97,8 @@ class Fans:
             faded=faded,
             chosen=branch.name == self.chosen,
             tip=f"{text.label(branch.label, 200) if not box.is_fold else 'Click to unfold'}\n"
-            f"{len(branch.ranks)} of {box.total} contexts, mean activation {number(branch.activation)}",
+            f"{len(branch.ranks)} of {box.total} contexts, mean activation {number(branch.activation)}"
+            + _explained(branch),
             changes=self.on_click(box),
         )
         if self.stripes:
@@ -137,6 +140,14 @@ class Fans:
             faded=self.picked is not None and not ranks & self.picked,
             chosen=bool(self.picked and ranks & self.picked),
         )
+
+
+def _explained(branch: Branch) -> str:
+    role, is_head = glossary.role(branch.relation.removesuffix(" of")), branch.relation.endswith(" of")
+    link = f"The word that leads here is {role} it" if is_head else f"It is {role} the word that leads here"
+    return "".join(
+        f"\n{line}" for line in (glossary.PARTS_OF_SPEECH.get(branch.label), branch.relation and link) if line
+    )
 
 
 def s_curve(dx: float, dy: float, turn: float) -> tuple[list[float], list[float]]:

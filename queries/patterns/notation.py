@@ -213,9 +213,9 @@ class _Reader:
         word = match[0]
         if word in PARTS_OF_SPEECH:
             return Label("pos", word)
-        if word.isupper() and len(word) > 1:
+        if word.isupper() and len(word) > 1 and word != "ANY":  # which is how the app shows `_`
             self._no_such_tag(word, match.start())
-        return None if word == "_" else Label("lemma", word.lower())
+        return None if word in ("_", "ANY") else Label("lemma", word.lower())
 
     def _no_such_tag(self, word: str, position: int) -> NoReturn:
         listed = f" They are {', '.join(PARTS_OF_SPEECH)}."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from syntaxlens.queries.patterns import compiler, notation
-from syntaxlens.queries.patterns.nodes import Node
+from syntaxlens.queries.patterns.nodes import Node, descendants
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,11 @@ class Pattern:
     def words(self) -> list[str]:
         """The first part's nodes in English word order. A mined pattern's own `reading` has the measured order."""
         return notation.words(self.parts[0])
+
+    def lemmas(self) -> list[str]:
+        """All that it names."""
+        groups = (group for part in self.parts for node in descendants(part) for group in node.slot)
+        return sorted({label.value for group in groups for label in group if label.field == "lemma"})
 
     def reading(self) -> str:
         return " AND ".join(" ".join(notation.words(part)) for part in self.parts)

@@ -55,7 +55,7 @@ def awkward(db):
 
 @pytest.fixture(scope="session")
 def url(sample):
-    with tools.served() as url:
+    with tools.served() as (url, _):
         yield url
 
 

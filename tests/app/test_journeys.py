@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 import syntaxlens
 
 FEATURE = "sample/wide/100"
-PLOT = "document.querySelector('#map .js-plotly-plot')"
+PLOT = "document.querySelector('#map canvas')"
 
 
 def settings(page):
@@ -23,9 +23,9 @@ def settings(page):
 def points(page):
     """Each lit feature's place on the screen."""
     return page.evaluate(f"""() => {{
-        const {{ xaxis, yaxis }} = {PLOT}._fullLayout, box = {PLOT}.getBoundingClientRect();
-        return {PLOT}.data.filter((trace) => trace.name).flatMap((trace) => trace.customdata.map((index, n) =>
-            [index, box.x + xaxis._offset + xaxis.l2p(trace.x[n]), box.y + yaxis._offset + yaxis.l2p(trace.y[n])]));
+        const {{ groups, to }} = {PLOT}.map, box = {PLOT}.getBoundingClientRect();
+        return groups.filter((group) => group.name).flatMap((group) => group.index.map((index, n) =>
+            [index, box.x + to.x(group.x[n]), box.y + to.y(group.y[n])]));
     }}""")
 
 
@@ -33,6 +33,7 @@ def nodes(page, picture="picture"):
     drawn(page)
     return page.evaluate(
         """(id) => {
+            document.getElementById(id).reveal();
             const canvas = document.querySelector(`#${id} .canvas`), box = canvas.getBoundingClientRect();
             return canvas._cyreg.cy.nodes("[changes]").map((node) =>
                 ({ ...node.data(), at: [box.x + node.renderedPosition().x, box.y + node.renderedPosition().y] }));
@@ -50,7 +51,7 @@ def click_node(page, label, picture="picture"):
 
 def drag(page, *corners):
     """Through corners given as shares of the map."""
-    box = page.locator("#map .nsewdrag").bounding_box()
+    box = page.locator("#map canvas").bounding_box()
     for n, (x, y) in enumerate(corners):
         page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=3)
         if n == 0:
@@ -74,7 +75,7 @@ def test_from_a_click_on_the_map_through_all_four_views(page):
     places = [place for place in points(page) if place[0] != 100]
     index, x, y = max(places, key=lambda a: min(abs(a[1] - b[1]) + abs(a[2] - b[2]) for b in places if b is not a))
     page.mouse.move(x, y)
-    expect(page.locator("#map .hovertext")).to_contain_text(f"feature {index}")
+    expect(page.locator("#map .tip")).to_contain_text(f"feature {index}")
     page.mouse.click(x, y)
     expect(page.locator("#headlines")).to_contain_text(f"sample/wide/{index} ")
     ring = page.locator(".ring").bounding_box()
@@ -137,15 +138,19 @@ def test_zoom_lasso_and_legend_choose_what_the_table_lists(page):
     box = drag(page, (0.02, 0.02), (0.55, 0.98))
     expect(page).to_have_url(re.compile("zoom="))
     assert listed(page) == pytest.approx(sum(x < box["x"] + 0.55 * box["width"] for _, x, _ in everything), abs=8)
-    zoom = page.evaluate(f"{PLOT}._fullLayout.xaxis.range")
+    zoom = page.evaluate(f"{PLOT}.map.range")
     page.locator('#table [row-index="2"] a').first.click()
     expect(page).not_to_have_url(re.compile("/100\\?"))
     drawn(page)
-    assert page.evaluate(f"{PLOT}._fullLayout.xaxis.range") == pytest.approx(zoom, abs=0.01)
+    assert page.evaluate(f"{PLOT}.map.range") == pytest.approx(zoom, abs=0.01)
     page.locator("#summary").get_by_text("Show all").click()
     assert listed(page) == 700
-    page.wait_for_function(f"{PLOT}._fullLayout.xaxis.autorange")
-    page.locator('#map [data-val="lasso"]').click()
+    page.get_by_role("button", name="Move").click()
+    drag(page, (0.2, 0.5), (0.7, 0.5))
+    assert listed(page) == pytest.approx(sum(x < box["x"] + 0.5 * box["width"] for _, x, _ in everything), abs=8)
+    page.get_by_role("button", name="Zoom out").click()
+    assert listed(page) == 700
+    page.get_by_role("button", name="Lasso").click()
     drag(page, (0.01, 0.01), (0.99, 0.01), (0.99, 0.5), (0.01, 0.5))
     expect(page).to_have_url(re.compile("lasso="))
     assert listed(page) == pytest.approx(sum(y < box["y"] + box["height"] / 2 for _, _, y in everything), abs=8)
@@ -214,10 +219,28 @@ def test_an_example_in_the_search_box_finds_features_and_a_click_loosens_it(page
     expect(rows).to_have_count(len(syntaxlens.find("[ADJ] >advmod more", "sample/wide")))
     click_node(page, "ADJ", "example")
     expect(rows).to_have_count(len(syntaxlens.find("[_] >advmod more", "sample/wide")))
-    page.get_by_role("link", name="What they share").click()
+    page.get_by_role("link", name="In common").click()
     expect(page.locator("#body")).to_contain_text("merged")
     assert nodes(page)
     assert faults(page) == []
+
+
+def test_find_marks_its_matches_and_lists_sentences_fillers_and_any_firing(page):
+    go(page, "/find", source="sample/wide", q="very [ANY]")
+    page.locator("#body").get_by_text("Sentences", exact=True).click()
+    found = syntaxlens.find("very [_]", "sample/wide", sentences=True)
+    expect(page.locator("#body .sentence mark")).to_have_text(found["peak"].head(50).to_list())
+    assert all(
+        re.search("(?i)very $", mark.evaluate("(e) => e.previousSibling.data"))
+        for mark in page.locator("#body .sentence mark").all()
+    )
+    page.get_by_label("Any firing").check()
+    page.locator('input[aria-label="Group by"]').click()
+    page.get_by_role("option", name="Count what fills [_]").click()
+    fillers = syntaxlens.find("very [_]", "sample/wide", any_firing=True, group_by="peak")["lemma"]
+    expect(page.locator("#body tbody td:first-child")).to_have_text(fillers.head(50).to_list())
+    go(page, "/find", source="sample/wide", q="It was very [heavy] to lift")
+    assert settings(page)["q"] == "[ADJ]"
 
 
 def test_the_console_runs_only_when_asked_and_can_be_cancelled(page):
@@ -283,10 +306,18 @@ def test_two_tabs_share_nothing(page, url):
     expect(page.locator("#headlines")).to_contain_text(FEATURE)
 
 
-@pytest.mark.parametrize("state", [{"pick": "C.0", "only": "ADJ"}, {"view": "joint", "context": 0}])
-def test_axe_finds_nothing_serious(page, state):
-    show(page, FEATURE, **state)
-    expect(page.locator("#table a").first).to_be_visible()
+@pytest.mark.parametrize(
+    ("path", "state", "last"),
+    [
+        (f"/feature/{FEATURE}", {"pick": "C.0", "only": "ADJ"}, "#table a"),
+        (f"/feature/{FEATURE}", {"view": "joint", "context": 0}, "#table a"),
+        ("/find", {"source": "sample/wide", "like": "It is *very [big]"}, "#body td"),
+        ("/query", {"question": "passives"}, ".ace_line"),
+    ],
+)
+def test_axe_finds_nothing_serious(page, path, state, last):
+    go(page, path, **state)
+    expect(page.locator(last).first).to_be_visible()
     violations = Axe().run(page).response["violations"]
     serious = [found for found in violations if found["impact"] in ("serious", "critical")]
     assert [(found["id"], found["nodes"][0]["html"], found["nodes"][0]["failureSummary"]) for found in serious] == []

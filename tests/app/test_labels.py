@@ -1,5 +1,6 @@
 """No label overlaps another, is cut off or is too small, as the browser has measured them."""
 
+import polars as pl
 import pytest
 from browser import SCREENS, faults, show
 from playwright.sync_api import expect
@@ -28,26 +29,45 @@ def all_faults(page, features, states):
     return found
 
 
-def check_source(page, source, screen):
-    page.set_viewport_size(SCREENS[screen])
-    features = syntaxlens.features(source)["feature"].sample(6, seed=screen).to_list()
-    assert all_faults(page, features, PLAIN) + all_faults(page, features[:1], TOGGLED) == []
+@pytest.fixture
+def check_source(page, request):
+    def check(source, screen):
+        page.set_viewport_size(SCREENS[screen])
+        features = syntaxlens.features(source).filter(pl.col("contexts") > 0)["feature"].shuffle(seed=screen).to_list()
+        is_thorough = request.config.getoption("--every-feature")
+        plain, toggled = (features, features[:15]) if is_thorough else (features[:6], features[:1])
+        assert all_faults(page, plain, PLAIN) + all_faults(page, toggled, TOGGLED) == []
+
+    return check
 
 
 @pytest.mark.parametrize(("source", "screen"), [("sample/wide", 0), ("sample/narrow", 1)])
-def test_the_sample(page, source, screen):
-    check_source(page, source, screen)
+def test_the_sample(check_source, source, screen):
+    check_source(source, screen)
 
 
 @pytest.mark.parametrize("screen", [0, 1])
-def test_real_features(real, page, screen):
-    check_source(page, real, screen)
+def test_real_features(real, check_source, screen):
+    check_source(real, screen)
+
+
+@pytest.mark.parametrize("files", ["neuronpedia-api", "saedashboard/2024", "saedashboard/2026"])
+def test_the_other_real_files(shared_data, check_source, name, files):
+    syntaxlens.load(shared_data / "real" / files, source=name)
+    check_source(name, 0)
 
 
 def test_awkward_text(awkward, page):
     assert all_faults(page, [f"{awkward}/1"], [*PLAIN, TOGGLED[-1]]) == []
     assert all_faults(page, [f"{awkward}/0"], PLAIN + TOGGLED) == []
     expect(page.locator(".sentences").first).to_contain_text("<script>window.hacked=1</script>")
+    x, y = page.evaluate("""() => {
+        const canvas = document.querySelector("#map canvas"), { groups, to } = canvas.map;
+        const { x, y, index } = groups.find((group) => group.index.includes(4));
+        return [to.x(x[index.indexOf(4)]), to.y(y[index.indexOf(4)])];
+    }""")
+    page.locator("#map canvas").hover(position={"x": x, "y": y})
+    expect(page.locator("#map .tip b")).to_contain_text('["<"]')
     assert page.evaluate("window.hacked") is None
     assert page.evaluate("feature.scrollWidth <= feature.clientWidth")
     page.reload()
@@ -57,8 +77,9 @@ def test_awkward_text(awkward, page):
 def test_the_joint_view_scrolls_to_its_last_tree(page):
     show(page, "sample/wide/100", view="joint", inactive=1)
     last_is_in_sight = """() => {
-        const cy = document.querySelector(".canvas")._cyreg.cy;
-        return cy.nodes().last().renderedPosition().y < cy.height();
+        const cy = document.querySelector(".canvas")._cyreg.cy, peaks = cy.nodes("[?bold]");
+        return peaks.length === document.querySelectorAll(".sentences a").length
+            && peaks.last().renderedPosition().y < cy.height();
     }"""
     assert not page.evaluate(last_is_in_sight)
     page.locator("#picture").hover()

@@ -1,6 +1,5 @@
 """What the server answers for an address, without a browser."""
 
-import html
 import io
 import subprocess
 import sys
@@ -15,6 +14,7 @@ from syntaxlens.dash_app.address import Address, feature_path
 from syntaxlens.dash_app.app import create_app
 from syntaxlens.dash_app.atlas import Atlas
 from syntaxlens.dash_app.panels import feature_map
+from syntaxlens.dash_app.panels.reading import relations
 from syntaxlens.dash_app.visit import Visit
 from syntaxlens.queries import browse
 
@@ -34,7 +34,7 @@ def words(node):
     if isinstance(node, dict):
         inside = node.get("in") or node.get("tags") or node.get("children") or node.get("props")
         return words(inside)
-    return "".join(map(words, node)) if isinstance(node, list) else node if isinstance(node, str) else ""
+    return "".join(map(words, node)) if isinstance(node, list | tuple) else node if isinstance(node, str) else ""
 
 
 def said(app, url):
@@ -73,6 +73,12 @@ def test_a_real_feature_shows_what_its_input_had(app, real):
     assert f"https://www.neuronpedia.org/{real}/1103" in str(answer(app, feature_path(f"{real}/1103")))
 
 
+def test_a_subtrees_links_are_said_in_plain_words():
+    said = [words(link) for link in relations("[ADJ] >advmod too <acomp be")]
+    assert said == ["too is an adverb on ADJ", "ADJ is the adjective that completes be"]
+    assert relations("too [ADJ]") == []
+
+
 def test_thin_evidence_and_silence_are_said_plainly(app, awkward):
     assert "only 1 strong context" in said(app, feature_path(f"{awkward}/1"))
     assert "No contexts" in said(app, feature_path(f"{awkward}/2"))
@@ -91,6 +97,8 @@ def test_thin_evidence_and_silence_are_said_plainly(app, awkward):
         (f"{FEATURE}?beside=sample/wide/0x", "is not a feature"),
         (f"{FEATURE}?q=(zzz[&first=1", "Nothing in view matches"),
         ("/find?q=more [ADJJ]", "Did you mean ADJ?"),
+        ("/find?q=more [adj]", "For the part of speech, write ADJ"),
+        ("/find?q=it was very [heavy] to lift", "Read it as an example"),
         ("/nowhere", "no page at this address"),
     ],
 )
@@ -141,8 +149,8 @@ def test_search_finds_numbers_lemmas_spellings_and_explanations(db, sample, real
 
 def test_a_link_lights_a_list_of_features(app, db):
     assert answer(app, "/?source=sample/wide&features=21")["url"] == "/feature/sample/wide/21?features=21"
-    traces = feature_map.figure(atlas(db, source="sample/wide", features="21_100"))["data"]
-    assert sorted(index for trace in traces if trace["name"] for index in trace["customdata"]) == [21, 100]
+    layers = feature_map.dots(atlas(db, source="sample/wide", features="21_100"))
+    assert sorted(index for layer in layers if layer["name"] for index in layer["index"]) == [21, 100]
 
 
 def test_a_score_is_coloured_in_fifths(db, sample):
@@ -151,10 +159,7 @@ def test_a_score_is_coloured_in_fifths(db, sample):
     assert sizes.to_list() == pytest.approx([139] * 5, abs=6)
 
 
-def test_text_stays_text_in_hover_labels_and_spreadsheets(app, db, awkward):
-    labels = [text for trace in feature_map.figure(atlas(db, source=awkward))["data"] for text in trace["text"]]
-    assert "<" not in "".join(labels)
-    assert "<" in html.unescape("".join(labels))
+def test_text_stays_text_in_spreadsheets(app, awkward):
     response = app.get("/contexts.csv", query_string={"feature": f"{awkward}/4"})
     assert pl.read_csv(io.BytesIO(response.data))["text"].str.starts_with("'=SUM").any()
     assert response.headers["Content-Disposition"] == "attachment; filename=made-up-b-awkward-100-4-contexts.csv"
