@@ -15,7 +15,7 @@ from syntaxlens.common import processes
 _NEIGHBOURS = 15
 _FEWEST = 8  # distinct points that UMAP can do anything with
 _MOST_EXACT = 100_000  # points. Up to here, exact neighbours take less time than compiling UMAP's approximate search
-_IDLE_SECONDS = 300
+_IDLE_SECONDS = 60  # then the worker ends, and frees its memory
 
 
 @cache
