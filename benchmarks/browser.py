@@ -23,6 +23,7 @@ from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
 
 import syntaxlens
 from syntaxlens.dash_app.address import feature_path
+from syntaxlens.queries.browse import index_of
 
 VIEWS = ("merged", "tree", "joint", "contexts")
 SCREENS: list[ViewportSize] = [{"width": 1280, "height": 720}, {"width": 1920, "height": 1080}]
@@ -145,7 +146,7 @@ def measure(source: str, count: int = 200) -> dict[str, Any]:
                 show(page, features[0], view=view)
                 page.wait_for_timeout(1000)  # for the map to take its new size
                 for feature in half:
-                    times.append(page.evaluate(_CLICK, int(feature.rpartition("/")[2])))
+                    times.append(page.evaluate(_CLICK, index_of(feature)))
                     found += [f"{feature} {view}: {fault}" for fault in faults(page)]
             times.sort()
             figures[view] = {

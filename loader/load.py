@@ -25,7 +25,7 @@ from syntaxlens.loader.summary import Summary
 from syntaxlens.parsing import pipelines
 from syntaxlens.queries import analysis, maps
 from syntaxlens.queries.tables import Streamed
-from syntaxlens.store import schema
+from syntaxlens.store import distribution, schema
 from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
 
@@ -59,6 +59,8 @@ def load(db: Database, inputs: Iterable[Input], options: Options) -> list[Summar
                 with maps.expecting(len(plan.to_write)):
                     _carry_out(db, plan, options, intake.origins)
                 plan.summary.seconds, started = time.monotonic() - started, time.monotonic()
+    if db.server and not options.dry_run and (process := db.server.process()):
+        distribution.archive_classes(process.pid)
     return [plan.summary for plan in plans]
 
 

@@ -12,6 +12,10 @@ CYPHER = Statements(__file__)
 _TEXT, _WHOLE, _REAL, _FLAG = pl.String, pl.Int64, pl.Float64, pl.Boolean
 
 
+def index_of(feature: str) -> int:
+    return int(feature.rpartition("/")[2])
+
+
 def sources(db: Database) -> pl.DataFrame:
     schema = {"source": _TEXT, "features": _WHOLE, "contexts": _WHOLE, "windows": _WHOLE, "complete": _FLAG}
     return db.frame(CYPHER["sources"], schema | {"parser": _TEXT, "coverage": _TEXT, "inputs": pl.List(_TEXT)})

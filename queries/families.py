@@ -84,7 +84,7 @@ def splits(db: Database, source: str) -> pl.DataFrame:
 
 def _well_attested(db: Database, source: str) -> list[int]:
     names = browse.features(db, source).filter(pl.col("strong") >= _FEWEST_CONTEXTS)["feature"]
-    return [int(name.rpartition("/")[2]) for name in names]
+    return list(map(browse.index_of, names))
 
 
 class Member(NamedTuple):

@@ -60,7 +60,7 @@ def in_census(db: Database, source: str, corpus: Corpus, features: set[int]) -> 
 
 def _features(db: Database, source: str) -> dict[int, tuple[str | None, float]]:
     rows = browse.features(db, source).drop_nulls("max_activation").select("feature", "pattern", "max_activation")
-    return {int(name.rpartition("/")[2]): (pattern, maximum) for name, pattern, maximum in rows.iter_rows()}
+    return {browse.index_of(name): (pattern, maximum) for name, pattern, maximum in rows.iter_rows()}
 
 
 def find(

@@ -24,6 +24,14 @@ def pytest_addoption(parser):
     parser.addoption("--every-feature", action="store_true", help="measure the labels of all features, not of some")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests run in one process, and so do all files that need the sample, which takes long to load."""
+    with_sample = {item.path for item in items if "sample" in item.fixturenames}
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("sample" if item.path in with_sample else item.path.stem))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def home(tmp_path_factory, request):
     """Tests never touch the user's own data. SYNTAXLENS_TEST_HOME keeps a home between runs, to skip the loading."""

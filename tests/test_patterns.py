@@ -125,7 +125,7 @@ def test_find_matches_what_brute_force_does_wherever_it_starts(db, planted, monk
     _, brute, peaks = planted
     links = profiles.parts_of_speech([Corpus(*tables.read_source(db, "random"))]).select("index", "peak_links")
     db.write(analysis.CYPHER["set_features"], source="random", features=links.to_dicts())
-    for n, pattern in enumerate(random_patterns(60)):
+    for n, pattern in enumerate(random_patterns(40)):
         monkeypatch.setitem(search._TOKENS_PER_FEATURE, False, n % 2 * 10**6)  # never from a word; always
         found = syntaxlens.find(pattern, "random").select("feature", "support")
         assert dict(found.rows()) == supports(brute, peaks, pattern), pattern

@@ -119,7 +119,7 @@ def evaluate(rules: pl.DataFrame, truth: Corpus, features: Iterable[int], thresh
     firings = truth.firings.partition_by("feature", as_dict=True)
     wanted, rows = set(features), []
     for row in rules.drop_nulls("max_activation").iter_rows(named=True):
-        if (index := int(row["feature"].rpartition("/")[2])) in wanted:
+        if (index := browse.index_of(row["feature"])) in wanted:
             own = firings.get((index,), truth.firings.clear())
             positives = own.filter(pl.col("activation") >= threshold * row["max_activation"])["token"].to_numpy()
             ours, word, ngram = (

@@ -324,6 +324,7 @@ def test_axe_finds_nothing_serious(page, path, state, last):
 
 
 def test_the_app_recovers_when_the_database_is_back(page, db):
+    expect(page.locator("#table a").first).to_be_visible()  # or its request would be the one that meets the failure
     db.disconnect()
     syntaxlens.db.stop()
     page.get_by_role("link", name="Merged tree").click()

@@ -61,6 +61,7 @@ def test_awkward_text(awkward, page):
     assert all_faults(page, [f"{awkward}/1"], [*PLAIN, TOGGLED[-1]]) == []
     assert all_faults(page, [f"{awkward}/0"], PLAIN + TOGGLED) == []
     expect(page.locator(".sentences").first).to_contain_text("<script>window.hacked=1</script>")
+    show(page, f"{awkward}/0")
     x, y = page.evaluate("""() => {
         const canvas = document.querySelector("#map canvas"), { groups, to } = canvas.map;
         const { x, y, index } = groups.find((group) => group.index.includes(4));
