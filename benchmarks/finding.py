@@ -16,9 +16,10 @@ from spacy.tokens import Doc
 
 import syntaxlens
 from syntaxlens import Pattern
+from syntaxlens.common.terminal import notice
 from syntaxlens.queries.patterns.nodes import places
 
-COUNT = 15  # patterns of each kind
+COUNT = 13  # patterns of each kind
 _WARM_UP = 60  # other patterns, run first: a server that has just started plans queries several times as slowly
 _SEQUENCES = {"with a lemma": ["depend [on]", "too [ADJ]"], "without": ["DET ADJ [NOUN]", "AUX ADV [VERB]"]}
 _OPERATORS = {">": ">", "<": "<", "+": ".", "-": ";"}
@@ -51,6 +52,7 @@ def measure(work: Path) -> dict[str, Any]:
             ours, found = timed(syntaxlens.find, text, WIDE)
             same = dict(found.select("feature", "support").rows()) == {f"{WIDE}/{f}": n for f, n in expected.rows()}
             rows[text] = ours, theirs, same
+            notice(f"{text}: {rows[text]}")
         figures[group] = {
             "find and DependencyMatcher, s, and whether they agree": {text: str(row) for text, row in rows.items()},
             "median seconds": [statistics.median(row[n] for row in rows.values()) for n in (0, 1)],

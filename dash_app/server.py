@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import threading
 import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,6 +39,8 @@ def create_server(db: Database, listener: socket.socket) -> tuple[Any, str]:
 
 def run(db: Database, listener: socket.socket, *, browser: bool) -> None:
     """Serve until interrupted."""
+    if db.server:
+        threading.Thread(target=db.server.read_ahead, daemon=True).start()
     server, url = create_server(db, listener)
     routing.respond(db, "/", USUAL_SCREEN, [])  # reads the table of features, for which the first visitor would wait
     notice(f"syntaxlens is at {url}\nCtrl+C stops it.")

@@ -114,6 +114,16 @@ class Server:
                 if was_running:
                     self._start()
 
+    def read_ahead(self) -> None:
+        """Have the system cache the graph's files, if they fit. The first queries would read them a page at a time."""
+        files = list(self.data.glob("databases/neo4j/*.db*"))
+        with suppress(OSError):  # a restore may replace them meanwhile
+            if sum(file.stat().st_size for file in files) < psutil.virtual_memory().available // 2:
+                for file in files:
+                    with file.open("rb", buffering=0) as stream:
+                        while stream.read(8 << 20):
+                            pass
+
     def admin(self, *arguments: str) -> None:
         """Run neo4j-admin on this server's folder."""
         if not self._settings_file.exists():
