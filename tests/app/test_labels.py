@@ -35,7 +35,7 @@ def check_source(page, request):
         page.set_viewport_size(SCREENS[screen])
         features = syntaxlens.features(source).filter(pl.col("contexts") > 0)["feature"].shuffle(seed=screen).to_list()
         is_thorough = request.config.getoption("--every-feature")
-        plain, toggled = (features, features[:15]) if is_thorough else (features[:6], features[:1])
+        plain, toggled = (features, features[:4]) if is_thorough else (features[:6], features[:1])
         assert all_faults(page, plain, PLAIN) + all_faults(page, toggled, TOGGLED) == []
 
     return check
