@@ -16,7 +16,7 @@ import polars as pl
 
 import syntaxlens
 from syntaxlens.queries import tables
-from syntaxlens.queries.corpus import Corpus
+from syntaxlens.queries.batches import Batches
 from syntaxlens.store.database import connect
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -65,6 +65,8 @@ def wide_tables() -> tuple[list[pl.DataFrame], pl.DataFrame, pl.DataFrame]:
     return list(parts), peaks, firings
 
 
-@cache
-def wide_corpus() -> Corpus:
-    return Corpus(*wide_tables())
+def wide_batches(file: Path, peaks: pl.DataFrame | None = None) -> Batches:
+    """The wide source, or only some of its contexts."""
+    parts, every_peak, firings = wide_tables()
+    peaks = every_peak if peaks is None else peaks
+    return Batches(tables.Streamed(parts, [(peaks, firings.join(peaks, on=["feature", "window"], how="semi"))]), file)

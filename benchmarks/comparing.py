@@ -3,13 +3,12 @@
 import statistics
 import subprocess
 import sys
-from copy import copy
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-from common import NARROW, WIDE, draw, timed, wide_corpus
+from common import NARROW, WIDE, draw, timed, wide_batches, wide_tables
 
 import syntaxlens
 from syntaxlens.queries import decoder, signatures, signing, similarity
@@ -25,7 +24,7 @@ def measure(work: Path) -> dict[str, Any]:
     seconds, kilobytes = timed(subprocess.check_output, [sys.executable, "-c", _COMPARE])
     answers = [timed(syntaxlens.similar, feature)[0] for feature in draw(WIDE, 30)]
     return {
-        "the other half comes first": _halves(),
+        "the other half comes first": _halves(work),
         "the nearest decoder is in the first five": _decoders(),
         "similar, s": {
             "first": answers[0],
@@ -36,16 +35,11 @@ def measure(work: Path) -> dict[str, Any]:
     }
 
 
-def _halves() -> dict[str, float]:
+def _halves(work: Path) -> dict[str, float]:
     """Each feature's windows are dealt into two halves, and each half is signed as a source of its own would be."""
-    corpus, halves = wide_corpus(), []
-    peaks = corpus.peaks.with_columns(half=pl.int_range(pl.len()).shuffle().over("feature") % 2)
-    window = corpus.windows[corpus.first_token.searchsorted(corpus.firings["token"].to_numpy(), "right") - 1]
-    for half in peaks.partition_by("half"):
-        own = copy(corpus)
-        own.peaks = half.drop("half")
-        own.firings = corpus.firings.with_columns(window=window).join(half, on=["feature", "window"], how="semi")
-        halves.append(pl.concat(signing.sign([own])))
+    peaks = wide_tables()[1].with_columns(half=pl.int_range(pl.len()).shuffle().over("feature") % 2)
+    dealt = peaks.partition_by("half", include_key=False)
+    halves = [pl.concat(signing.sign(wide_batches(work / "edges", half))) for half in dealt]
     return {name: _found(*pair, 1, None) for name, pair in _variants(*halves).items()}
 
 

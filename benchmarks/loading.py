@@ -60,7 +60,7 @@ def tenfold_load(work: Path) -> dict[str, Any]:
 
 def load(*arguments: object) -> dict[str, Any]:
     home = folders.home()
-    start, peaks = time.perf_counter(), Counter[int]()
+    start, peaks, _ = time.perf_counter(), Counter[int](), psutil.cpu_percent()
     with (log := home.parent / "load.log").open("w") as file:
         process = psutil.Popen([*COMMAND, "load", *map(str, arguments)], stdout=file, stderr=file)
         while process.poll() is None:
@@ -74,6 +74,7 @@ def load(*arguments: object) -> dict[str, Any]:
         raise RuntimeError(log.read_text())
     return {
         "seconds": round(time.perf_counter() - start),
+        "cores busy, %": round(psutil.cpu_percent()),
         "peak memory with the JVM, GB": round(max(peaks.values()) / 1e9, 1),
         "disk, GB": round(sum(file.stat().st_size for file in home.rglob("*") if file.is_file()) / 1e9, 1),
         "steps": [

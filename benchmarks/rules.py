@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from common import NARROW, WIDE, expanded, wide_corpus
+from common import NARROW, WIDE, expanded, wide_batches
 
 import syntaxlens
 from syntaxlens.loader import census
@@ -23,7 +23,8 @@ def measure(work: Path) -> dict[str, Any]:
     truth = census.read(connect(), expanded(work, "unseen.wide"), pipelines.find(), Reading())
     rules = browse.rules(connect(), WIDE).filter(_INDEX.is_in(list(truth.features)), pl.col("strong") > 0)
     # The same search with no dependencies, which a load does not store.
-    learner, evidence = Learner([wide_corpus()], pipelines.stop_words("en")), wide_corpus().evidence()
+    batches = wide_batches(work / "edges")
+    learner, evidence = Learner(batches, pipelines.stop_words("en")), dict(batches.evidence())
     flat = [
         list(map(str, learner.rules(n, evidence[n], problem.SEQUENCE)[0])) for n in rules.select(_INDEX).to_series()
     ]

@@ -1,7 +1,9 @@
 """Cutting a list into batches."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from itertools import islice, pairwise
+from threading import Event
 from typing import TypeVar
 
 import numpy as np
@@ -20,3 +22,11 @@ def by_weight(weights: Sequence[int] | np.ndarray, most: int) -> list[slice]:
     before = np.cumsum(weights, dtype=np.int64) - weights
     starts = np.unique(before // most, return_index=True)[1].tolist()
     return [slice(*ends) for ends in pairwise([*starts, len(weights)])]
+
+
+def until(stop: Event, items: Iterable[T]) -> Iterator[T]:
+    """The items, unless `stop` is set meanwhile. A thread cannot be interrupted in any other way."""
+    for item in items:
+        if stop.is_set():
+            raise CancelledError
+        yield item

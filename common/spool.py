@@ -19,6 +19,7 @@ class Spool(Generic[T]):
         path.write_bytes(b"")
         for value in values:
             self.append(value)
+        self._flush()  # so that threads can share one that is filled here
 
     def __len__(self) -> int:
         return len(self._offsets) - 1

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
+from syntaxlens.queries.browse import index_of
+
 # New values of settings. None removes one, the key `path` moves to another page, and `fresh` forgets all others.
 Changes = dict[str, str | int | None]
 _FEATURE = "/feature/"
@@ -60,11 +62,7 @@ def to_page(path: str, **settings: str | int | None) -> Changes:
 
 
 def to_map(source: str, features: Iterable[str]) -> Changes:
-    return to_page("/", source=source, features="_".join(dict.fromkeys(map(index_of, features))))
-
-
-def index_of(feature: str) -> str:
-    return feature.rpartition("/")[2]
+    return to_page("/", source=source, features="_".join(dict.fromkeys(str(index_of(name)) for name in features)))
 
 
 def source_of(feature: str) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 import polars as pl
 
 from syntaxlens.common.errors import InputError
-from syntaxlens.dash_app.address import index_of
 from syntaxlens.dash_app.visit import Visit
 from syntaxlens.queries import views
+from syntaxlens.queries.browse import index_of
 from syntaxlens.queries.search import Result, find
 
 _SECONDS = 60
@@ -33,7 +33,7 @@ def matches(visit: Visit, *, sentences: bool = False, group_by: str | None = Non
 
 def _by_pattern(visit: Visit, features: pl.DataFrame, query: str) -> list[int]:
     try:
-        return [int(index_of(feature)) for feature in matches(visit).rows["feature"]] if is_construction(query) else []
+        return [index_of(feature) for feature in matches(visit).rows["feature"]] if is_construction(query) else []
     except InputError:  # the Find page points at the mistake
         return []
 

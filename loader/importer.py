@@ -25,7 +25,7 @@ _OPTIONS = [
     "--strict=true",
     "--bad-tolerance=0",
     "--multiline-fields=true",
-    "--max-off-heap-memory=1g",
+    "--max-off-heap-memory=512m",
 ]
 
 

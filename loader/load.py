@@ -24,7 +24,6 @@ from syntaxlens.loader.records import Reading
 from syntaxlens.loader.summary import Summary
 from syntaxlens.parsing import pipelines
 from syntaxlens.queries import analysis, maps
-from syntaxlens.queries.tables import Streamed
 from syntaxlens.store import distribution, schema
 from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
@@ -56,8 +55,8 @@ def load(db: Database, inputs: Iterable[Input], options: Options) -> list[Summar
             plans[0].summary.notes += intake.notes
             refuse_full_disk(db, plans)
             for plan in [] if options.dry_run else plans:
-                with maps.expecting(len(plan.to_write)):
-                    _carry_out(db, plan, options, intake.origins)
+                with maps.expecting(len(plan.to_write)), analysis.of(db, plan.checked.name) as analysed:
+                    _carry_out(db, plan, analysed, options, intake.origins)
                 plan.summary.seconds, started = time.monotonic() - started, time.monotonic()
     if db.server and not options.dry_run and (process := db.server.process()):
         distribution.archive_classes(process.pid)
@@ -78,7 +77,7 @@ def _writing(db: Database) -> Iterator[None]:
             raise DatabaseError(f"{cause}\nThe load is incomplete. Run the same command again to finish it.") from error
 
 
-def _carry_out(db: Database, plan: Plan, options: Options, origins: list[str]) -> None:
+def _carry_out(db: Database, plan: Plan, analysed: analysis.Analysis, options: Options, origins: list[str]) -> None:
     checked, name = plan.checked, plan.checked.name
     properties: dict[str, Any] = {"inputs": list(dict.fromkeys([*plan.source.get("inputs", []), *origins]))}
     if plan.to_write:
@@ -98,20 +97,20 @@ def _carry_out(db: Database, plan: Plan, options: Options, origins: list[str]) -
     def record(**state: Any) -> None:
         db.write(CYPHER["set_source"], source=name, properties=properties | state)
 
-    at_hand = None
     if plan.changes_analysis:
         record(complete=False, pending=[*owed, *plan.to_write])
     if plan.to_write:
-        payload = _write(db, plan, options)
-        record(complete=False, pending=[*owed, *plan.to_write])  # the importer's graph has only the source's name
+        payload = _parse(db, plan, options)
         if plan.stored.keys() <= plan.to_write.keys():  # all of the source is at hand, and need not be read back
-            edges = ((peaks, firings) for _, peaks, firings in payload.feature_batches())
-            at_hand = Streamed(payload.parses.parts(payload.contexts.windows), edges)
+            analysed.begin(payload.streamed(), properties)
+        if not (importer.suits(db, payload) and importer.write(db, payload, checked.staged.folder)):
+            writer.write(db, payload)
+        record(complete=False, pending=[*owed, *plan.to_write])  # the importer's graph has only the source's name
     _write_facts(db, plan)
     if plan.changes_analysis:
         if (plan.replaced or plan.source.get("complete") is False) and not owed:
             removal.free_windows(db, name)
-        analysis.analyse(db, name, at_hand)
+        analysed.finish()
         schema.await_indexes(db)
     revision = hashlib.sha256(repr(db.rows(CYPHER["revision"], source=name)).encode()).hexdigest()[:16]
     record(complete=not owed, pending=owed or None, revision=revision)
@@ -123,17 +122,14 @@ def _carry_out(db: Database, plan: Plan, options: Options, origins: list[str]) -
         shutil.rmtree(parses.folder_of(name), ignore_errors=True)
 
 
-def _write(db: Database, plan: Plan, options: Options) -> writer.Payload:
+def _parse(db: Database, plan: Plan, options: Options) -> writer.Payload:
     checked, summary = plan.checked, plan.summary
     tokens = parses.Parses(db, parses.folder_of(checked.name), checked.windows, checked.pipeline, options.scheduler)
     selection = replace(checked.selection, candidates=plan.candidates)
     found = contexts.build(selection, checked.windows, tokens, options.top, checked.staged.folder)
-    payload = writer.Payload(checked.name, plan.to_write, checked.windows, tokens, found)
-    if not (importer.suits(db, payload) and importer.write(db, payload, checked.staged.folder)):
-        writer.write(db, payload)
     summary.contexts, summary.windows, summary.parsed = found.count, len(found.windows), tokens.parsed
     summary.left_out["repeats of a sentence"] = found.repeats
-    return payload
+    return writer.Payload(checked.name, plan.to_write, checked.windows, tokens, found)
 
 
 def _write_facts(db: Database, plan: Plan) -> None:

@@ -3,6 +3,7 @@ load has parsed stays on disk until that load has finished."""
 
 import hashlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,9 +62,11 @@ class Parses:
             batch: stored(self._db, self._windows, batch.windows) for batch in batches if not batch.file.exists()
         }
         if known := [batch for batch, is_stored in missing.items() if is_stored.all()]:
-            with progress("Reading windows that are parsed already", len(known)) as advance:
-                for batch in known:
-                    self._save(batch, missing.pop(batch), [])
+            with (
+                progress("Reading windows that are parsed already", len(known)) as advance,
+                ThreadPoolExecutor(2) as pool,
+            ):
+                for _ in pool.map(lambda batch: self._save(batch, missing.pop(batch), []), known):
                     advance(1)
         if not missing:
             return

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from syntaxlens.common.batches import by_weight
+from syntaxlens.common.batches import by_count, by_weight
 from syntaxlens.common.terminal import counted, progress
 from syntaxlens.loader import parses
 from syntaxlens.loader.contexts import Contexts
 from syntaxlens.loader.windows import Windows
 from syntaxlens.parsing.columns import FOLLOWS, sentences
-from syntaxlens.queries.tables import FEATURES_IN_MEMORY
+from syntaxlens.queries.tables import FEATURES_IN_MEMORY, Streamed
 from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
 
@@ -33,6 +33,11 @@ class Payload:
     windows: Windows
     parses: parses.Parses
     contexts: Contexts
+
+    def streamed(self) -> Streamed:
+        batches = by_count(sorted(self.fingerprints), FEATURES_IN_MEMORY)
+        edges = (self.contexts.between(batch[0], batch[-1]) for batch in batches)
+        return Streamed(self.parses.parts(self.contexts.windows), edges)
 
     def feature_batches(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]]:
         """The features' properties, peaks and firings, for some features at a time."""

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 MAX_CHARACTERS = 1_000_000  # in one text: spaCy refuses more
@@ -54,3 +55,10 @@ def sentences(tokens: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(
         cut=((pl.col("sentence") == 0) & ~opens) | (is_last & ~closes), text=text.str.strip_suffix(" ")
     )
+
+
+def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows, and each row's place among them. `np.unique(axis=0)` takes several times as long."""
+    keys = pl.DataFrame(rows, orient="row").select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
+    _, first, place = np.unique(keys, return_index=True, return_inverse=True)
+    return rows[first], place

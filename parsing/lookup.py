@@ -8,7 +8,8 @@ stock components once.
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
+
+from syntaxlens.parsing.columns import distinct_rows
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -46,9 +47,8 @@ class Lookup:
 
     def find(self, given: np.ndarray, opens_text: np.ndarray) -> np.ndarray:
         """FOUND for each row of GIVEN."""
-        keys = pl.DataFrame(given).select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
-        _, first_rows, case_of = np.unique(keys, return_index=True, return_inverse=True)
-        cases = list(map(tuple, given[first_rows].tolist()))
+        distinct, case_of = distinct_rows(given)
+        cases = list(map(tuple, distinct.tolist()))
         self._learn([case for case in cases if case not in self._rows])
         rows = self._table[[self._rows[case] for case in cases]][case_of]
         found = rows[:, :-2]

@@ -7,9 +7,9 @@ cache, and the parser's moves are scored by NumPy for many texts together.
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
 
 from syntaxlens.common.batches import by_weight
+from syntaxlens.parsing.columns import distinct_rows
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -50,10 +50,8 @@ def _encode(tok2vec: Any, docs: list["Doc"]) -> None:
     from spacy.tokens import Doc
 
     embed, encode = tok2vec.model.layers
-    tokens = np.concatenate([doc.to_array(_WORD) for doc in docs])  # type: ignore[arg-type]
-    keys = pl.DataFrame(tokens).select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
-    _, first, word = np.unique(keys, return_index=True, return_inverse=True)
-    orth, norm, space = tokens[first].T
+    distinct, word = distinct_rows(np.concatenate([doc.to_array(_WORD) for doc in docs]))  # type: ignore[arg-type]
+    orth, norm, space = distinct.T
     words = Doc(tok2vec.vocab, words=orth.tolist(), spaces=space.astype(bool).tolist()).from_array(["NORM"], norm)
     (embedded,) = embed.predict([words])
     lengths = [len(doc) for doc in docs]

@@ -21,10 +21,10 @@ _ATTRIBUTES = ["IDX", "SENT_START", "HEAD", "SPACY", *_STRINGS.values()]
 
 def parse(pipeline: str, texts: Sequence[Text]) -> pl.DataFrame:
     """The tokens of the texts, as `columns.TOKENS`. `window` is a text's place in the list."""
-    nlp, shortcut = _load(pipeline)
+    nlp, shortcut, is_small = _load(pipeline)
     segments = [(window, start, end) for window, text in enumerate(texts) for start, end in text.segments]
     stretches = (texts[window].text[start:end] for window, start, end in segments)
-    if shortcut and network.suits(nlp):
+    if shortcut and is_small:
         network.annotate(nlp, docs := list(map(nlp.make_doc, stretches)))
     else:
         docs = list(nlp.pipe(stretches, batch_size=_BATCH, disable=lookup.COMPONENTS if shortcut else []))
@@ -59,7 +59,7 @@ def _strings(nlp: "Language", hashes: np.ndarray) -> pl.Series:
 
 
 @cache
-def _load(pipeline: str) -> tuple["Language", lookup.Lookup | None]:
+def _load(pipeline: str) -> tuple["Language", lookup.Lookup | None, bool]:
     import spacy
     from thinc.api import NumpyOps, set_current_ops
 
@@ -70,4 +70,4 @@ def _load(pipeline: str) -> tuple["Language", lookup.Lookup | None]:
         raise InputError(f"spaCy cannot load {pipeline}: {error}") from error
     if not any("token.dep" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names):
         raise InputError(f"The spaCy pipeline {pipeline} has no dependency parser. Choose one that has.")
-    return nlp, lookup.Lookup.of(nlp)
+    return nlp, lookup.Lookup.of(nlp), network.suits(nlp)

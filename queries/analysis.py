@@ -1,16 +1,20 @@
-"""Everything that `load` works out for a source once its contexts are in the graph."""
+"""Everything that `load` works out for a source from its contexts."""
 
 from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import islice
-from typing import Any
+from pathlib import Path
+from threading import Event
+from typing import Any, NamedTuple
 
 import neo4j
 import numpy as np
 import polars as pl
 
 from syntaxlens.common import folders, processes
-from syntaxlens.common.batches import by_count
+from syntaxlens.common.batches import by_count, until
 from syntaxlens.common.spool import Spool
 from syntaxlens.common.terminal import progress
 from syntaxlens.parsing import pipelines
@@ -24,31 +28,78 @@ from syntaxlens.store.database import Database, Row
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
-_MINED_AT_ONCE = 100
+_MINED_AT_ONCE, _EXPLAINED_AT_ONCE = 100, 256
 _MOST_MINERS = 4  # more would only wait for the ranking
 
 
-def analyse(db: Database, source: str, at_hand: Streamed | None = None) -> None:
-    """`at_hand` spares reading the source back, if the caller has all of it."""
-    with folders.scratch() as folder:
-        with progress("Indexing the text" if at_hand else "Reading the source back"):
-            tokens, edges = at_hand or tables.stream_source(db, source)
-            batches = Batches(Corpus(tokens), edges, folder / "edges")
+class _Findings(NamedTuple):
+    signatures: Spool[pl.DataFrame]
+    table: pl.DataFrame
+    maps: list[profiles.Map]
+    rules: Spool[list[Row]]
+
+
+class Analysis:
+    """Only mining needs the graph. The rest is done in a thread, on the cores that writing and mining leave idle."""
+
+    def __init__(self, db: Database, source: str, folder: Path, thread: Executor, stop: Event) -> None:
+        self._db, self._source, self._folder, self._thread, self._stop = db, source, folder, thread, stop
+        self._begun: tuple[Future[Batches], Future[_Findings | None]] | None = None
+
+    def begin(self, streamed: Streamed, state: Row) -> None:
+        """`streamed` is all of the source, and `state` its properties. It need not be in the graph yet."""
+        indexed = self._thread.submit(self._index, streamed)
+        self._begun = indexed, self._thread.submit(lambda: self._work_out(indexed.result(), state))
+
+    def finish(self) -> None:
+        """Once the source is in the graph, from which it is read back unless the analysis has begun."""
+        db, source = self._db, self._source
+        if not self._begun:
+            self.begin(tables.stream_source(db, source), browse.source(db, source))
+        assert self._begun
+        indexed, worked_out = self._begun
+        batches, maps = indexed.result(), list[profiles.Map]()
         if batches.features:
-            with progress("Profiling"):
-                signed = Spool(folder / "signatures", signing.sign(batches))
-                signatures.store(db, source, signed)
-                _store(db, source, table := profiles.parts_of_speech(batches))
-                mapped = profiles.start_maps(table, signed, decoder.of_source(db, source))
+            if directions := decoder.of_source(db, source):
+                maps.append(profiles.start_map("decoder", *directions))
             mine(db, source, batches)
-            _explain(db, source, batches)
+        found = worked_out.result()
+        signatures.store(db, source, found.signatures if found else [])
+        if found:
+            _store(db, source, found.table)
+            for rows in found.rules:
+                db.write(CYPHER["set_features"], source=source, features=rows)
             with progress("Mapping"):
-                for points in mapped:
-                    _store(db, source, points)
-        else:
-            signatures.store(db, source, [])
-    db.write(CYPHER["write_lexicon"], source=source, **_inflections(batches.text).to_dict(as_series=False))
-    free_patterns(db)
+                for points in *found.maps, *maps:
+                    _store(db, source, points())
+        db.write(CYPHER["write_lexicon"], source=source, **_inflections(batches.text).to_dict(as_series=False))
+        free_patterns(db)
+
+    def _index(self, streamed: Streamed) -> Batches:
+        with progress("Indexing the text"):
+            return Batches(streamed, self._folder / "edges", self._stop)
+
+    def _work_out(self, batches: Batches, state: Row) -> _Findings | None:
+        if not batches.features:
+            return None
+        with progress("Profiling"):
+            signed = Spool(self._folder / "signatures", until(self._stop, signing.sign(batches)))
+            table = profiles.parts_of_speech(batches)
+            maps = profiles.start_maps(table, signed)
+        return _Findings(
+            signed, table, maps, Spool(self._folder / "rules", until(self._stop, _explain(batches, state)))
+        )
+
+
+@contextmanager
+def of(db: Database, source: str) -> Iterator[Analysis]:
+    """Leaving the block gives up what is unfinished."""
+    stop = Event()
+    with folders.scratch() as folder, ThreadPoolExecutor(1) as thread:
+        try:
+            yield Analysis(db, source, folder, thread, stop)
+        finally:
+            stop.set()
 
 
 def free_patterns(db: Database) -> None:
@@ -103,14 +154,12 @@ def _pattern_row(feature: int, by_kind: dict[str, list[mining.Found]]) -> dict[s
     return {"index": feature, "headline": headline, "patterns": patterns}
 
 
-def _explain(db: Database, source: str, batches: Batches) -> None:
-    state = browse.source(db, source)
+def _explain(batches: Batches, state: Row) -> Iterator[list[Row]]:
     with progress("Learning rules", batches.features) as advance, ThreadPoolExecutor(processes.workers()) as pool:
         stop_words = pipelines.stop_words(state["language"])
         learner = Learner(batches, stop_words, silence_is_known=state["coverage"] != "firings")
-        for batch in by_count(batches.evidence(), 1000):
-            found = pool.map(lambda each: {"index": each[0], **vars(learner.explain(*each))}, batch)
-            db.write(CYPHER["set_features"], source=source, features=list(found))
+        for batch in by_count(batches.evidence(), _EXPLAINED_AT_ONCE):
+            yield list(pool.map(lambda each: {"index": each[0], **vars(learner.explain(*each))}, batch))
             advance(len(batch))
 
 

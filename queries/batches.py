@@ -1,12 +1,13 @@
 """A source's features some at a time, so that an analysis needs no more memory for a million than for a thousand."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+from threading import Event
 
-import polars as pl
-
+from syntaxlens.common.batches import until
 from syntaxlens.common.spool import Spool
 from syntaxlens.queries.corpus import Corpus, Evidence
+from syntaxlens.queries.tables import Streamed
 
 
 class Batches:
@@ -15,16 +16,16 @@ class Batches:
     No result may depend on where the batches were cut.
     """
 
-    def __init__(self, text: Corpus, edges: Iterable[tuple[pl.DataFrame, pl.DataFrame]], file: Path) -> None:
-        self.text, self.features = text, 0  # those that have contexts
-        self._edges = Spool[tuple[pl.DataFrame, pl.DataFrame]](file)
-        for peaks, firings in edges:
-            if len(peaks):
-                self._edges.append((peaks, firings))
-                self.features += peaks["feature"].n_unique()
+    def __init__(self, source: Streamed, file: Path, stop: Event | None = None) -> None:
+        """Once `stop` is set, whatever thread goes through the batches ends at the next."""
+        self._stop = stop or Event()
+        self.text = Corpus(until(self._stop, source.tokens))
+        edges = (self.text.arranged(*pair) for pair in until(self._stop, source.edges) if len(pair[0]))
+        self._edges = Spool(file, edges)
+        self.features = sum(batch.peaks["feature"].n_unique() for batch in self)  # those that have contexts
 
     def __iter__(self) -> Iterator[Corpus]:
-        return (self.text.holding(peaks, firings) for peaks, firings in self._edges)
+        return (self.text.holding(*pair) for pair in until(self._stop, self._edges))
 
     def evidence(self) -> Iterator[tuple[int, Evidence]]:
         return (each for batch in self for each in batch.evidence().items())

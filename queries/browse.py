@@ -9,6 +9,7 @@ from syntaxlens.store.database import Database, Row
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
+MOSTLY_PROSE = 0.5  # of a feature's strong contexts. Below it, its trees mean little
 _TEXT, _WHOLE, _REAL, _FLAG = pl.String, pl.Int64, pl.Float64, pl.Boolean
 
 
@@ -111,7 +112,7 @@ def rules(db: Database, name: str) -> pl.DataFrame:
     note = (
         pl.when(pl.col("strong") == 0)
         .then(pl.lit("no usable contexts"))
-        .when(pl.col("prose") < 0.5)
+        .when(pl.col("prose") < MOSTLY_PROSE)
         .then(pl.lit("mostly code, lists or another language"))
         .when(pl.col("kind").is_null() & pl.col("prose").is_not_null())
         .then(pl.lit("too few contexts to tell its kind"))

@@ -76,17 +76,20 @@ class Corpus:
         self.windows, first_token = np.unique(tokens["window"].to_numpy(), return_index=True)
         self.first_token = np.append(first_token, len(tokens))  # of each of `windows`, and the corpus's end
         self.trees, self.space = self._trees(tokens), tokens["space"].to_numpy()
-        self._hold(PEAKS.to_frame() if peaks is None else peaks, FIRINGS.to_frame() if firings is None else firings)
+        self.peaks, self.firings = self.arranged(
+            PEAKS.to_frame() if peaks is None else peaks, FIRINGS.to_frame() if firings is None else firings
+        )
+
+    def arranged(self, peaks: pl.DataFrame, firings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """`tables.PEAKS` and `FIRINGS` as a corpus holds them: in order, and with their tokens' numbers."""
+        fired = self.located(firings).select("feature", "token", "activation")
+        return self.located(peaks).sort("feature", "rank"), fired.sort("feature", "token")
 
     def holding(self, peaks: pl.DataFrame, firings: pl.DataFrame) -> "Corpus":
-        """The same text, which is not copied, with other features."""
+        """The same text, which is not copied, with the `arranged` peaks and firings of other features."""
         other = copy(self)
-        other._hold(peaks, firings)
+        other.peaks, other.firings = peaks, firings
         return other
-
-    def _hold(self, peaks: pl.DataFrame, firings: pl.DataFrame) -> None:
-        self.peaks = self.located(peaks).sort("feature", "rank")
-        self.firings = self.located(firings).select("feature", "token", "activation").sort("feature", "token")
 
     def __len__(self) -> int:
         return len(self.trees.word)

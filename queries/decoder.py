@@ -4,6 +4,7 @@ import numpy as np
 
 from syntaxlens.common.batches import by_count
 from syntaxlens.queries import tables
+from syntaxlens.queries.browse import index_of
 from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
 
@@ -17,9 +18,10 @@ def of_features(db: Database, ids: list[str]) -> dict[str, np.ndarray]:
 
 def of_source(db: Database, source: str) -> tuple[np.ndarray, np.ndarray] | None:
     """The indexes of the features that have a direction, and a row for each. None unless they share one width."""
-    indexes, rows = list[int](), list[np.ndarray]()
+    found = dict[str, np.ndarray]()
     for batch in by_count(tables.feature_indexes(db, source), 4096):
-        found = of_features(db, [f"{source}/{index}" for index in batch])
-        indexes += [index for index in batch if f"{source}/{index}" in found]
-        rows += found.values()
-    return (np.array(indexes), np.array(rows)) if len(set(map(len, rows))) == 1 else None
+        found |= of_features(db, [f"{source}/{index}" for index in batch])
+    if len(set(map(len, found.values()))) != 1:
+        return None
+    ids = sorted(found, key=index_of)
+    return np.array(list(map(index_of, ids))), np.array([found[name] for name in ids])

@@ -27,6 +27,7 @@ def _worker() -> Any:
 @contextmanager
 def expecting(features: int) -> Iterator[None]:
     """Around a load. UMAP takes seconds to import, and a minute after an installation, which can be done meanwhile."""
+    _worker()  # before two threads ask for it
     if features >= _FEWEST:
         _submit(_umap, np.eye(_FEWEST), None)
     try:

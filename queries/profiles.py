@@ -1,6 +1,6 @@
 """Each feature's parts of speech, and its place on the maps."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import polars as pl
@@ -10,6 +10,7 @@ from syntaxlens.queries.corpus import STEPS, Corpus
 from syntaxlens.queries.signatures import ATOM, Signatures
 
 _ATOMS, _DIRECTIONS = 20_000, 48
+Map = Callable[[], pl.DataFrame]  # waits for the layout, and gives each `index` and its point
 
 
 def parts_of_speech(batches: Iterable[Corpus]) -> pl.DataFrame:
@@ -17,22 +18,19 @@ def parts_of_speech(batches: Iterable[Corpus]) -> pl.DataFrame:
     return pl.concat(map(_parts_of_speech, batches))
 
 
-def start_maps(
-    table: pl.DataFrame, signatures: Iterable[pl.DataFrame], directions: tuple[np.ndarray, np.ndarray] | None
-) -> Iterator[pl.DataFrame]:
-    """Begin to lay out the maps of a table of `parts_of_speech`. The result waits for each: `index` and its point."""
-    mix, classes = _pos_mix(table), table["main_pos"].rank("dense").to_numpy().astype(int)
-    begun = {
-        "pos": (table["index"], maps.start(mix)),
-        "supervised": (table["index"], maps.start(mix, classes)),
-        "structure": (table["index"], maps.start(_condensed(signatures))),
-    }
-    if directions:
-        begun["decoder"] = pl.Series(directions[0]), maps.start(directions[1])
-    return (
-        pl.DataFrame({"index": indexes, f"map_{name}": points().astype(np.float64).round(4)})
-        for name, (indexes, points) in begun.items()
-    )
+def start_maps(table: pl.DataFrame, signatures: Iterable[pl.DataFrame]) -> list[Map]:
+    """Begin to lay out the maps of a table of `parts_of_speech`."""
+    indexes, mix, classes = table["index"].to_numpy(), _pos_mix(table), table["main_pos"].rank("dense").to_numpy()
+    return [
+        start_map("pos", indexes, mix),
+        start_map("supervised", indexes, mix, classes.astype(int)),
+        start_map("structure", indexes, _condensed(signatures)),
+    ]
+
+
+def start_map(name: str, indexes: np.ndarray, vectors: np.ndarray, classes: np.ndarray | None = None) -> Map:
+    points = maps.start(vectors, classes)
+    return lambda: pl.DataFrame({"index": indexes, f"map_{name}": points().astype(np.float64).round(4)})
 
 
 def _parts_of_speech(corpus: Corpus) -> pl.DataFrame:

@@ -10,8 +10,9 @@ import polars as pl
 
 from syntaxlens.common.errors import InputError, suggestion
 from syntaxlens.queries import browse
+from syntaxlens.queries.glossary import PARTS_OF_SPEECH
 from syntaxlens.queries.patterns import Pattern, compiler, notation
-from syntaxlens.queries.patterns.nodes import PARTS_OF_SPEECH, Label, Node, descendants, places
+from syntaxlens.queries.patterns.nodes import Label, Node, descendants, places
 from syntaxlens.store import guard
 from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements

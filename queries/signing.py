@@ -1,12 +1,13 @@
 """Working out the signatures of a source's features."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
 from syntaxlens.common import folders
 from syntaxlens.common.spool import Spool
+from syntaxlens.queries.batches import Batches
 from syntaxlens.queries.corpus import COLUMNS, Corpus
 from syntaxlens.queries.signatures import FIRING, TABLE
 
@@ -21,9 +22,9 @@ _STEPS = 1 << 10  # more than twice the relations of any parser
 _KEY = ["path", "column", "label"]
 
 
-def sign(batches: Iterable[Corpus]) -> Iterator[pl.DataFrame]:
-    """`signatures.TABLE` in parts: the decoys, then each of the batches, which are read more than once."""
-    text, sizes = next(iter(batches)), np.concatenate([batch.peaks["feature"].rle().struct["len"] for batch in batches])
+def sign(batches: Batches) -> Iterator[pl.DataFrame]:
+    """`signatures.TABLE` in parts: the decoys, then each of the batches."""
+    text, sizes = batches.text, np.concatenate([batch.peaks["feature"].rle().struct["len"] for batch in batches])
     with folders.scratch() as folder:
         parts = Spool(folder / "atoms", [pl.concat(_atoms(text, *_decoys(batches, sizes)))])
         having = parts[0].select(*_KEY, having=pl.lit(0, pl.UInt32)).clear()
@@ -112,7 +113,7 @@ def _written(corpus: Corpus, code: int) -> str:
     return "".join(f" {'><'[up]}{corpus.names['dep'][relation]}" for relation, up in steps)
 
 
-def _decoys(batches: Iterable[Corpus], sizes: np.ndarray) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _decoys(batches: Batches, sizes: np.ndarray) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Made-up features, as large as real ones, whose contexts are drawn from all features at random."""
     random = np.random.default_rng(0)
     decoy = np.repeat(-1 - np.arange(_DECOYS, dtype=np.int32), random.choice(np.sort(sizes), _DECOYS))

@@ -128,7 +128,7 @@ class Server:
         """Run neo4j-admin on this server's folder."""
         if not self._settings_file.exists():
             self._configure()
-        command = distribution.java("org.neo4j.cli.AdminTool", _heap_mb(), distribution.library())
+        command = distribution.java("org.neo4j.cli.AdminTool", _share_of_memory(12, 768), distribution.library())
         environment = os.environ | {"NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self._settings_file.parent)}
         result = subprocess.run(
             [*command, *arguments], cwd=self.folder, env=environment, capture_output=True, text=True, check=False

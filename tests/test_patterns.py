@@ -134,7 +134,7 @@ def test_find_matches_what_brute_force_does_wherever_it_starts(db, planted, monk
 def test_mined_supports_are_those_of_brute_force_and_of_their_own_cypher(db, planted, tmp_path):
     _, brute, peaks = planted
     tokens, *edges = tables.read_source(db, "random")
-    analysis.mine(db, "random", Batches(Corpus(tokens), [edges], tmp_path / "edges"))
+    analysis.mine(db, "random", Batches(tables.Streamed(tokens, [edges]), tmp_path / "edges"))
     checked = 0
     for feature, own in peaks.items():
         for found in pl.concat(

@@ -1,6 +1,7 @@
 """The command line: thin commands over the Python API."""
 
 import errno
+import gc
 import os
 import signal
 import sys
@@ -34,6 +35,7 @@ def commands() -> None:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
+    gc.set_threshold(100_000)  # sweeping all that is imported, again and again, is a tenth of a short command's time
     try:
         commands(prog_name="syntaxlens")
     except SyntaxlensError as error:
@@ -43,3 +45,5 @@ def main() -> None:
         is_full = error.errno == errno.ENOSPC or os.strerror(errno.ENOSPC) in str(error)
         notice(f"Error: {error}{'. Free some space, then run the same command again.' * is_full}")
         sys.exit(1)
+    finally:
+        gc.freeze()  # and so is the last sweep, at the exit

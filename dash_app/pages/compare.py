@@ -10,7 +10,7 @@ from dash import html
 
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import colours, widgets
-from syntaxlens.dash_app.address import Address, feature_path, index_of, source_of, to_page
+from syntaxlens.dash_app.address import Address, feature_path, source_of, to_page
 from syntaxlens.dash_app.atlas import Atlas, Group
 from syntaxlens.dash_app.markup import component, link, markup, tag
 from syntaxlens.dash_app.pages import sheet
@@ -20,6 +20,7 @@ from syntaxlens.dash_app.panels.listing import Columns, decimal, feature_link, l
 from syntaxlens.dash_app.panels.reading import reading
 from syntaxlens.dash_app.visit import Page, Part, Props, Visit
 from syntaxlens.queries import similarity
+from syntaxlens.queries.browse import index_of
 
 _MOST_PARTS = 4
 

@@ -53,9 +53,8 @@ def _pattern_table(visit: Visit, found: pl.DataFrame) -> Tag:
         "Mean cover": lambda row: widgets.bar(row["share"], f"{row['share']:.0%}"),
         "Score": lambda row: widgets.number(row["score"]),
     }
-    distinct = found.unique(
-        ["reading", "features", "share"], keep="first", maintain_order=True
-    )  # a tree and its sequence
+    # A subtree and a sequence that read alike, and that the same features have, would look like one row twice.
+    distinct = found.filter(pl.struct("reading", pl.col("members").list.sort().list.join("\n")).is_first_distinct())
     return listing(visit.address, distinct, columns)
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import colours, text
-from syntaxlens.dash_app.address import Address, feature_path, index_of, to_map, to_page
+from syntaxlens.dash_app.address import Address, feature_path, to_map, to_page
 from syntaxlens.dash_app.markup import Tag, link, markup, tag
 from syntaxlens.dash_app.panels import sentences
 from syntaxlens.dash_app.panels.reading import reading, spoken
@@ -16,6 +16,7 @@ from syntaxlens.dash_app.subject import Subject
 from syntaxlens.dash_app.visit import Visit
 from syntaxlens.dash_app.widgets import heading, note, save_buttons
 from syntaxlens.queries import families, views
+from syntaxlens.queries.browse import index_of
 from syntaxlens.store.database import Row
 
 _HEIGHT, _MOST_UNCOVERED = 380, 6
@@ -77,7 +78,9 @@ def _division(member: Row) -> str:
 
 def _leaf(feature: str, pattern: str | None, after: str) -> Twig:
     tip = f"{text.visible(feature)}\n{pattern or ''}"
-    return Twig(spoken(pattern), before=index_of(feature), after=after, tip=tip, changes=to_page(feature_path(feature)))
+    return Twig(
+        spoken(pattern), before=str(index_of(feature)), after=after, tip=tip, changes=to_page(feature_path(feature))
+    )
 
 
 def _drawn(title: Tag, root: Twig, actions: list[Tag]) -> list[Any]:

@@ -11,6 +11,7 @@ from syntaxlens.dash_app.panels.picks import UNEXPLAINED, pattern_pick
 from syntaxlens.dash_app.panels.reading import reading, relations
 from syntaxlens.dash_app.subject import Subject
 from syntaxlens.dash_app.widgets import number, warning
+from syntaxlens.queries.browse import MOSTLY_PROSE
 from syntaxlens.queries.views import Context
 
 _FEW = 10
@@ -37,7 +38,7 @@ def headline(subject: Subject, steps: list[Tag]) -> list[Tag]:
         ),
         *([tag("p", tag("span", "Imported explanation: ", cls="quiet"), explanation)] if explanation else []),
         *([warning(f"Thin evidence: {'; '.join(found)}.")] if (found := doubts(subject.strong)) else []),
-        *([warning(_NOT_PROSE)] if subject.facts.get("prose", 1) < 0.5 else []),
+        *([warning(_NOT_PROSE)] if subject.facts.get("prose", 1) < MOSTLY_PROSE else []),
     ]
 
 

@@ -6,9 +6,10 @@ from typing import Any
 import polars as pl
 
 from syntaxlens.dash_app import text
-from syntaxlens.dash_app.address import Address, feature_path, index_of, to_page
+from syntaxlens.dash_app.address import Address, feature_path, to_page
 from syntaxlens.dash_app.markup import Tag, link, tag
 from syntaxlens.dash_app.panels.reading import reading, spoken
+from syntaxlens.queries.browse import index_of
 from syntaxlens.store.database import Row
 
 Columns = Mapping[str, Callable[[Row], Any]]  # what each column shows of a row, by title

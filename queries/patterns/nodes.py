@@ -6,10 +6,6 @@ from typing import Literal, NamedTuple, cast
 Field = Literal["lemma", "pos", "text", "lower", "shape", "has"]
 Step = Literal[">", "<", "+", "-"]  # to a child, to the head, to the next token, to the one before
 REVERSE: dict[Step, Step] = {">": "<", "<": ">", "+": "-", "-": "+"}
-PARTS_OF_SPEECH = (
-    *("NOUN", "PROPN", "VERB", "AUX", "ADJ", "ADV", "ADP", "DET", "PRON"),
-    *("CCONJ", "SCONJ", "PART", "NUM", "PUNCT", "SYM", "INTJ", "SPACE", "X"),
-)
 
 
 class Label(NamedTuple):

@@ -1,7 +1,6 @@
 """Each feature's rules, and from contexts held out of the learning, its kind and its syntax score."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,7 +8,9 @@ import numpy as np
 import polars as pl
 from scipy.special import bdtrc
 
-from syntaxlens.queries.corpus import Corpus, Evidence
+from syntaxlens.queries.batches import Batches
+from syntaxlens.queries.browse import MOSTLY_PROSE
+from syntaxlens.queries.corpus import Evidence
 from syntaxlens.queries.patterns import Pattern
 from syntaxlens.queries.patterns.nodes import Slot, from_paths
 from syntaxlens.queries.rules import search
@@ -44,9 +45,9 @@ class Explanation:
 class Learner:
     """Safe to use from several threads."""
 
-    def __init__(self, batches: Iterable[Corpus], stop_words: frozenset[str], *, silence_is_known: bool = True) -> None:
-        self._corpus, self._silence_is_known = next(iter(batches)), silence_is_known
-        self._index, self._is_prose = Index(self._corpus, batches), _prose(self._corpus, batches, stop_words)
+    def __init__(self, batches: Batches, stop_words: frozenset[str], *, silence_is_known: bool = True) -> None:
+        self._corpus, self._silence_is_known = batches.text, silence_is_known
+        self._index, self._is_prose = Index(self._corpus, batches), _prose(batches, stop_words)
 
     def rules(self, feature: int, evidence: Evidence, *families: int) -> list[list[Pattern]]:
         """The rules of each family, learned from all contexts."""
@@ -65,7 +66,7 @@ class Learner:
         is_real = bdtrc(hits.sum(axis=1) - 1, contexts, chance) < CHANCE
         word, phrase, anything = (f1.mean(axis=1) * is_real).tolist()
         fixed = max(word, phrase)
-        gain = anything - fixed if prose >= 0.5 else min(0.0, anything - fixed)  # trees of code mean nothing
+        gain = anything - fixed if prose >= MOSTLY_PROSE else min(0.0, anything - fixed)
         kind: Kind = (
             "syntactic"
             if gain >= SYNTAX_GAIN
@@ -136,8 +137,9 @@ def _unseen(heights: np.ndarray, examples: int) -> float:
     return len(heights) * float(np.clip((0.41 / steepness) ** 2.65 * (examples / len(heights)) ** 0.27, 3, 660))
 
 
-def _prose(corpus: Corpus, batches: Iterable[Corpus], stop_words: frozenset[str]) -> np.ndarray:
+def _prose(batches: Batches, stop_words: frozenset[str]) -> np.ndarray:
     """By token, set only at peaks: whether the text around has the function words of prose, and little code."""
+    corpus = batches.text
     kinds = corpus.words.select(
         word=pl.col("text").str.contains(r"\p{L}"),
         function=pl.col("lower").is_in(list(stop_words)) & (pl.col("text").str.len_chars() > 1),
