@@ -17,7 +17,7 @@ test: install .venv/dev
 # What takes too long for every change: the labels of every feature, and the database's tests on the newest Neo4j.
 test-long: install .venv/dev
 	$(BIN)/python scripts/install_browser.py
-	$(BIN)/pytest --every-feature tests/app/test_labels.py
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup --long
 	$(BIN)/pytest --newest-neo4j $(addprefix tests/test_,loading.py patterns.py find.py guard.py rules.py comparing.py)
 
 lint: install .venv/dev

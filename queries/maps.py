@@ -6,6 +6,7 @@ from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
 from functools import cache
 from hashlib import blake2b
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ def _worker() -> Any:
 
 @contextmanager
 def expecting(features: int) -> Iterator[None]:
-    """Around a load. UMAP takes seconds to import, and a minute after an installation, which can be done meanwhile."""
+    """Around a load. UMAP takes seconds to import and compile, which can be done meanwhile."""
     _worker()  # before two threads ask for it
     if features >= _FEWEST:
         _submit(_umap, np.eye(_FEWEST), None)
@@ -78,7 +79,6 @@ def _principal(vectors: np.ndarray) -> np.ndarray:
 
 
 def _umap(vectors: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
-    import umap
     from sklearn.neighbors import NearestNeighbors
 
     vectors, neighbours = vectors.astype(np.float32), min(_NEIGHBOURS, len(vectors) - 1)
@@ -93,5 +93,18 @@ def _umap(vectors: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
         settings["precomputed_knn"] = NearestNeighbors(n_neighbors=neighbours).fit(vectors).kneighbors(vectors)[::-1]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that a seed costs its threads, and that new points cannot be added
-        mapper = umap.UMAP(init="pca", **settings)
+        mapper = _imported().UMAP(init="pca", **settings)
         return np.asarray(mapper.fit_transform(vectors, classes), np.float64)
+
+
+@cache
+def _imported() -> Any:
+    """umap. Its functions that declare their types would all compile now, for two minutes, though few are called."""
+    import numba
+
+    eager = numba.njit
+    numba.njit = lambda *given, **options: eager(*filter(callable, given), **options)
+    try:
+        return import_module("umap")
+    finally:
+        numba.njit = eager

@@ -21,12 +21,15 @@ SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 def pytest_addoption(parser):
     parser.addoption("--newest-neo4j", action="store_true", help="reach a separately started server through NEO4J_URI")
-    parser.addoption("--every-feature", action="store_true", help="measure the labels of all features, not of some")
+    parser.addoption("--long", action="store_true", help="also run what takes too long for every change")
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """A file's tests run in one process, and so do all files that need the sample, which takes long to load."""
+    if not config.getoption("--long"):
+        config.hook.pytest_deselected(items=[item for item in items if "long" in item.keywords])
+        items[:] = [item for item in items if "long" not in item.keywords]
     with_sample = {item.path for item in items if "sample" in item.fixturenames}
     for item in items:
         item.add_marker(pytest.mark.xdist_group("sample" if item.path in with_sample else item.path.stem))

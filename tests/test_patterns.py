@@ -83,6 +83,12 @@ def test_a_mistake_is_pointed_at(text, message, column):
     assert str(raised.value).splitlines()[-1] == " " * (2 + column) + "^"
 
 
+@pytest.fixture
+def patterns_for_cypher(request):
+    """The server takes most of a second to plan each."""
+    return random_patterns(100 if request.config.getoption("--long") else 25)
+
+
 @pytest.fixture(scope="module")
 def planted(db):
     """Random trees, with features that peak at random, but mostly where a random pattern holds."""
@@ -115,17 +121,17 @@ def supports(brute, peaks, pattern):
     return {feature: count for feature, count in counts.items() if count}
 
 
-def test_cypher_matches_what_brute_force_does(planted):
+def test_cypher_matches_what_brute_force_does(planted, patterns_for_cypher):
     _, brute, peaks = planted
-    for pattern in random_patterns(60):
+    for pattern in patterns_for_cypher:
         assert dict(syntaxlens.query(pattern.cypher("random")).rows()) == supports(brute, peaks, pattern), pattern
 
 
-def test_find_matches_what_brute_force_does_wherever_it_starts(db, planted, monkeypatch):
+def test_find_matches_what_brute_force_does_wherever_it_starts(db, planted, patterns_for_cypher, monkeypatch):
     _, brute, peaks = planted
     links = profiles.parts_of_speech([Corpus(*tables.read_source(db, "random"))]).select("index", "peak_links")
     db.write(analysis.CYPHER["set_features"], source="random", features=links.to_dicts())
-    for n, pattern in enumerate(random_patterns(40)):
+    for n, pattern in enumerate(patterns_for_cypher):
         monkeypatch.setitem(search._TOKENS_PER_FEATURE, False, n % 2 * 10**6)  # never from a word; always
         found = syntaxlens.find(pattern, "random").select("feature", "support")
         assert dict(found.rows()) == supports(brute, peaks, pattern), pattern

@@ -83,6 +83,11 @@ def test_the_life_of_a_home(db, name, cli, tmp_path, request, monkeypatch):
     with socket.create_server(("127.0.0.1", int(state["uri"].rpartition(":")[2]))):
         assert dump(name) == over_bolt
 
+
+@pytest.mark.long
+def test_backup_and_restore(new_home, name, tmp_path):
+    syntaxlens.load(ROWS, source=name)
+    whole = dump(name)
     syntaxlens.db.backup(backup := tmp_path / "graph.dump")
     with pytest.raises(InputError, match="exists"):
         syntaxlens.db.backup(backup)
@@ -94,7 +99,7 @@ def test_the_life_of_a_home(db, name, cli, tmp_path, request, monkeypatch):
         syntaxlens.db.restore(broken, replace=True)
     assert len(syntaxlens.sources()) == 2
     syntaxlens.db.restore(backup, replace=True)
-    assert (syntaxlens.sources()["source"].to_list(), dump(name)) == ([name], over_bolt)
+    assert (syntaxlens.sources()["source"].to_list(), dump(name)) == ([name], whole)
 
 
 def test_a_graph_of_a_newer_format_is_refused_untouched(db, name, cli, tmp_path):

@@ -34,8 +34,8 @@ def check_source(page, request):
     def check(source, screen):
         page.set_viewport_size(SCREENS[screen])
         features = syntaxlens.features(source).filter(pl.col("contexts") > 0)["feature"].shuffle(seed=screen).to_list()
-        is_thorough = request.config.getoption("--every-feature")
-        plain, toggled = (features, features[:4]) if is_thorough else (features[:6], features[:1])
+        is_thorough = request.config.getoption("--long")
+        plain, toggled = (features, features[:4]) if is_thorough else (features[:4], features[:1])
         assert all_faults(page, plain, PLAIN) + all_faults(page, toggled, TOGGLED) == []
 
     return check
@@ -46,11 +46,12 @@ def test_the_sample(check_source, source, screen):
     check_source(source, screen)
 
 
-@pytest.mark.parametrize("screen", [0, 1])
+@pytest.mark.parametrize("screen", [0, pytest.param(1, marks=pytest.mark.long)])
 def test_real_features(real, check_source, screen):
     check_source(real, screen)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("files", ["neuronpedia-api", "saedashboard/2024", "saedashboard/2026"])
 def test_the_other_real_files(shared_data, check_source, name, files):
     syntaxlens.load(shared_data / "real" / files, source=name)
