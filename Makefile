@@ -4,6 +4,8 @@ PACKAGES := api common dash_app loader parsing queries store
 # A strict editable install links files one by one, so it is repeated when the list of files changes.
 FILES := $(shell find $(PACKAGES) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 INSTALL := PYTHONWARNINGS=ignore $(BIN)/pip install --quiet --disable-pip-version-check
+# Container images set this. Every process would then compile the source of all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-long lint docs bench install
 

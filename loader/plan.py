@@ -24,7 +24,7 @@ from syntaxlens.store.statements import Statements
 CYPHER = Statements(__file__)
 # Costs as measured in docs/performance.md. Disk is at the peak of a load, with its working files.
 _BYTES_PER_CHARACTER, _BYTES_PER_CONTEXT, _SPARE_BYTES = 90, 900, 100_000_000
-_PARSED_PER_CORE_SECOND, _WRITTEN_PER_SECOND, _CONTEXTS_PER_SECOND = 82_000, 200_000, 3_000
+_PARSED_PER_CORE_SECOND, _WRITTEN_PER_SECOND, _CONTEXTS_PER_SECOND = 110_000, 210_000, 2_700
 
 
 @dataclass(frozen=True)

@@ -97,13 +97,8 @@ def patterns(db: Database, name: str, kind: str) -> pl.DataFrame:
 
 def rules(db: Database, name: str) -> pl.DataFrame:
     """A row for the feature `name`, or for each feature of the source `name`."""
-    one = (
-        {}
-        if name in source_nodes(db)
-        else feature(db, name)
-        if name.rpartition("/")[2].isdecimal()
-        else source(db, name)
-    )
+    is_feature = name not in source_nodes(db) and name.rpartition("/")[2].isdecimal()
+    (feature if is_feature else source)(db, name)
     schema = {
         **{"feature": _TEXT, "rules": pl.List(_TEXT), "kind": _TEXT, "syntax_score": _REAL, "estimated_f1": _REAL},
         **{"prose": _REAL, "strong": _WHOLE, "max_activation": _REAL},
@@ -117,9 +112,9 @@ def rules(db: Database, name: str) -> pl.DataFrame:
         .when(pl.col("kind").is_null() & pl.col("prose").is_not_null())
         .then(pl.lit("too few contexts to tell its kind"))
     )
-    return db.frame(
-        CYPHER["feature_rules"], schema, source=one.get("source", name), index=one.get("index")
-    ).with_columns(note=note)
+    return db.frame(CYPHER["feature_rules" if is_feature else "source_rules"], schema, name=name).with_columns(
+        note=note
+    )
 
 
 def pipeline(db: Database, name: str | None) -> str:

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import polars as pl
 
 from syntaxlens.queries import browse, signatures, similarity, tables
 from syntaxlens.queries.patterns import Pattern
-from syntaxlens.queries.patterns.nodes import Label, from_paths
+from syntaxlens.queries.patterns.nodes import Field, Label, from_paths
 from syntaxlens.queries.signatures import Signatures
 from syntaxlens.store.database import Database, Row
 from syntaxlens.store.statements import Statements
@@ -83,8 +83,7 @@ def splits(db: Database, source: str) -> pl.DataFrame:
 
 
 def _well_attested(db: Database, source: str) -> list[int]:
-    names = browse.features(db, source).filter(pl.col("strong") >= _FEWEST_CONTEXTS)["feature"]
-    return list(map(browse.index_of, names))
+    return db.rows(CYPHER["well_attested"], source=source, fewest=_FEWEST_CONTEXTS)[0]["indexes"]
 
 
 class Member(NamedTuple):
@@ -109,9 +108,9 @@ def find_families(known: Signatures, features: list[int]) -> list[tuple[str, lis
     firm = table.filter(
         pl.col("share") >= FIRM, (pl.col("field") == "lemma") | ((pl.col("field") == "pos") & (pl.col("path") == ""))
     )
-    atoms = {
-        feature: set(map(tuple, own.select(signatures.ATOM).rows())) for (feature,), own in firm.group_by("feature")
-    }
+    atoms = defaultdict[int, set[tuple[str, str, str]]](set)
+    for feature, path, field, value in firm.select("feature", *signatures.ATOM).iter_rows():
+        atoms[feature].add((path, field, value))
     # Neighbours before dependencies, so that of two ways to name one family the plainer is kept.
     anchors = firm.filter(pl.col("field") == "lemma").group_by("path", "value").agg(pl.col("feature").sort())
     anchors = anchors.filter(pl.col("feature").list.len() > 1).sort(
@@ -131,8 +130,8 @@ def find_families(known: Signatures, features: list[int]) -> list[tuple[str, lis
                 atom for atom in set.intersection(*(atoms[feature] for feature in members)) if _fits(atom[0], is_tree)
             }
             general: dict[str, tuple[Label, ...]] = {
-                path: (Label(field, value),)
-                for path, field, value in sorted(common, key=lambda atom: atom[1] == "lemma")
+                path: (Label(cast(Field, field), value),)
+                for path, field, value in sorted(common, key=lambda atom: (atom[1] == "lemma", atom))
             }
             described = list(_members(members, among, general, slots, is_tree))
             if any(member.role != "general" for member in described):

@@ -98,6 +98,6 @@ def _condensed(signatures: Iterable[pl.DataFrame]) -> np.ndarray:
         counts = pl.concat([counts, part.table.group_by(*ATOM, "atom").len()]).group_by(*ATOM, "atom").sum()
     # Atoms' numbers differ from run to run, so they must not decide the order of the columns.
     commonest = counts.sort("len", *ATOM).tail(_ATOMS)["atom"].to_numpy()
-    matrix = vstack([part.matrix(np.sort(commonest))[:, commonest.argsort().argsort()] for part in parts()])
+    matrix = vstack([part.matrix(commonest) for part in parts()])
     vectors, scales, _ = randomized_svd(matrix, min(_DIRECTIONS, *matrix.shape), n_iter=3, random_state=0)
     return np.asarray(normalize(vectors * scales)).round(4)

@@ -63,17 +63,15 @@ class Signatures:
         return scores.sort(-pl.col("score"), "feature")
 
     def matrix(self, atoms: np.ndarray | None = None) -> "csr_array":
-        """A row for each of `features`, and a column for each of the sorted `atoms`."""
+        """A row for each of `features`, and a column for each of the `atoms`."""
         from scipy.sparse import csr_array
 
         atoms = self.atoms if atoms is None else atoms
-        own = self.table["atom"].to_numpy()
-        column = np.minimum(atoms.searchsorted(own), max(len(atoms) - 1, 0)).astype(np.int32)
-        known = atoms[column] == own if len(atoms) else np.zeros(len(own), bool)
+        places = pl.Series(atoms).to_frame("atom").with_row_index("column")
+        found = self.table.select("atom").join(places, on="atom", how="left", maintain_order="left")["column"]
+        known, column = found.is_not_null().to_numpy(), found.drop_nulls().cast(pl.Int32).to_numpy(writable=True)
         first = np.append(0, known.cumsum())[self._first].astype(np.int32)
-        return csr_array(
-            (self.table["weight"].to_numpy()[known], column[known], first), (len(self.features), len(atoms))
-        )
+        return csr_array((self.table["weight"].to_numpy()[known], column, first), (len(self.features), len(atoms)))
 
     @cached_property
     def atoms(self) -> np.ndarray:
@@ -107,7 +105,8 @@ def load(db: Database, source: str) -> Signatures:
     key = id(db), source, state["revision"]
     with _loading:
         if key not in _loaded:
-            parts = [pl.read_parquet(row["table"]).cast(TABLE) for row in db.rows(CYPHER["signatures"], source=source)]
+            stored = db.rows(CYPHER["signatures"], source=source)
+            parts = pl.collect_all([pl.scan_parquet(row["table"]).cast(TABLE) for row in stored])
             for old in list(_loaded)[: 1 - _KEPT_IN_MEMORY]:
                 del _loaded[old]
             _loaded[key] = Signatures(pl.concat([TABLE.to_frame(), *parts]))

@@ -3,6 +3,7 @@
 import errno
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,12 +12,14 @@ from helpers import dump, filler, row, write_lines
 import syntaxlens
 from syntaxlens import DatabaseError
 from syntaxlens.loader import parses, writer
+from syntaxlens.queries import signing
 from syntaxlens.store.database import Database
 
 # A load in small steps that kills itself, as `kill -9` would, before the n-th write that holds a given text.
 DOOMED = """
 import os, signal, sys, syntaxlens
 from syntaxlens.loader import writer
+from syntaxlens.queries import signing
 from syntaxlens.store.database import Database
 path, source, mark, n = sys.argv[1:]
 writer._FIRINGS_IN_A_TRANSACTION, writer._TOKENS_IN_A_TRANSACTION, writer._WRITERS = 10, 200, 1
@@ -108,6 +111,26 @@ def test_a_disk_that_fills_while_parsing_keeps_what_was_parsed(name, monkeypatch
         syntaxlens.load(rows(name, "big"), source=name)
     (summary,) = syntaxlens.load(rows(name, "big"), source=name)
     assert (summary.parsed, summary.contexts) == (40 - sum(saved), 40)
+
+
+def test_a_failed_write_ends_the_analysis_beside_it(name, monkeypatch):
+    started, threads = threading.Event(), []
+
+    def endless(batches):
+        threads.append(threading.current_thread())
+        started.set()
+        while True:
+            list(batches)
+
+    def failing(*arguments):
+        assert started.wait(300)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(signing, "sign", endless)
+    monkeypatch.setattr(writer, "write", failing)
+    with pytest.raises(KeyboardInterrupt):
+        syntaxlens.load(rows(name, "big"), source=name)
+    assert not threads[0].is_alive()
 
 
 def test_two_loads_at_once_take_turns(name):

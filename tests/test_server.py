@@ -14,6 +14,7 @@ import syntaxlens
 from syntaxlens import DatabaseError, InputError, SyntaxlensError
 from syntaxlens.common.downloads import fetched, verify
 from syntaxlens.loader import importer
+from syntaxlens.store import distribution
 from syntaxlens.store.database import connect
 
 AWKWARD = ['"', "\\", '\\"', ",", "\r\n", "\r", "\n", "  ", "\t", "\0", "東😀", "true", "\u2028", "''", ";"]
@@ -54,6 +55,18 @@ def test_a_download_that_failed_or_was_tampered_with_is_not_kept(tmp_path, monke
         fetch(b"tampered")
     assert not (tmp_path / "thing").exists()
     assert (fetch(b"") / "file").read_bytes() == (fetch(b"not asked for") / "file").read_bytes() == b""
+
+
+def test_the_classes_are_archived_once_however_many_loads_end_meanwhile(tmp_path, monkeypatch):
+    started = []
+    monkeypatch.setattr(distribution, "library", lambda: tmp_path / "jars")
+    monkeypatch.setattr(subprocess, "Popen", lambda command, **options: started.append(command))
+    for _ in range(3):
+        distribution.archive_classes(1)
+    assert len(started) == 1
+    monkeypatch.setattr(distribution, "_ARCHIVE_SECONDS", -1)  # as if that attempt had failed long ago
+    distribution.archive_classes(1)
+    assert len(started) == 2
 
 
 def test_the_life_of_a_home(db, name, cli, tmp_path, request, monkeypatch):
