@@ -16,7 +16,7 @@ test: install .venv/dev
 	$(BIN)/python scripts/install_browser.py
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
-# What takes too long for every change: the labels of every feature, and the database's tests on the newest Neo4j.
+# What takes too long for every change: the long tests, and the database's tests on the newest Neo4j.
 test-long: install .venv/dev
 	$(BIN)/python scripts/install_browser.py
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup --long

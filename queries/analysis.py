@@ -86,9 +86,8 @@ class Analysis:
             signed = Spool(self._folder / "signatures", until(self._stop, signing.sign(batches)))
             table = profiles.parts_of_speech(batches)
             maps = profiles.start_maps(table, signed)
-        return _Findings(
-            signed, table, maps, Spool(self._folder / "rules", until(self._stop, _explain(batches, state)))
-        )
+        rules = Spool(self._folder / "rules", until(self._stop, _explain(batches, state)))
+        return _Findings(signed, table, maps, rules)
 
 
 @contextmanager

@@ -98,7 +98,7 @@ def patterns(db: Database, name: str, kind: str) -> pl.DataFrame:
 def rules(db: Database, name: str) -> pl.DataFrame:
     """A row for the feature `name`, or for each feature of the source `name`."""
     is_feature = name not in source_nodes(db) and name.rpartition("/")[2].isdecimal()
-    (feature if is_feature else source)(db, name)
+    (feature if is_feature else source)(db, name)  # fails if there is none
     schema = {
         **{"feature": _TEXT, "rules": pl.List(_TEXT), "kind": _TEXT, "syntax_score": _REAL, "estimated_f1": _REAL},
         **{"prose": _REAL, "strong": _WHOLE, "max_activation": _REAL},
@@ -112,9 +112,8 @@ def rules(db: Database, name: str) -> pl.DataFrame:
         .when(pl.col("kind").is_null() & pl.col("prose").is_not_null())
         .then(pl.lit("too few contexts to tell its kind"))
     )
-    return db.frame(CYPHER["feature_rules" if is_feature else "source_rules"], schema, name=name).with_columns(
-        note=note
-    )
+    found = db.frame(CYPHER["feature_rules" if is_feature else "source_rules"], schema, name=name)
+    return found.with_columns(note=note)
 
 
 def pipeline(db: Database, name: str | None) -> str:

@@ -183,7 +183,7 @@ def test_a_dry_run_a_bad_line_and_a_small_disk_change_nothing(tmp_path, name, mo
     assert "Nothing was written" in str(load(ROWS, source=name, dry_run=True))
     with pytest.raises(InputError, match=r"a\.jsonl:13"):
         load(write_lines(tmp_path / "a.jsonl", [*ROWS, {"feature": 9, "tokens": ["a"]}]), source=name)
-    monkeypatch.setattr(plan, "_SPARE_BYTES", 1 << 60)
+    monkeypatch.setattr(plan, "_BYTES_PER_CONTEXT", 1 << 56)
     with pytest.raises(InputError, match="are free"):
         load(ROWS, source=name)
     assert census() | {"Syntaxlens": 1} == before | {"Syntaxlens": 1}
