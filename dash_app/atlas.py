@@ -50,8 +50,12 @@ class Atlas:
     visit: Visit
 
     @cached_property
+    def _stored(self) -> tuple[Database, str, object]:
+        return self.visit.db, self.visit.source, self.visit.revision(self.visit.source)
+
+    @cached_property
     def features(self) -> pl.DataFrame:
-        return self.visit.read(_features, self.visit.source)
+        return _features(*self._stored)
 
     def offered(self, options: dict[str, str]) -> dict[str, str]:
         return {name: title for name, title in options.items() if self.features[name].count()}
@@ -64,20 +68,14 @@ class Atlas:
     def colouring(self) -> str:
         return self.visit.address.choice("colour", self.offered(CATEGORIES | SCORES) or CATEGORIES)
 
-    @cached_property
-    def legend(self) -> tuple[list[Group], pl.Expr]:
-        """The groups, and the expression that names each feature's."""
-        values = self.features[self.colouring].drop_nulls()
-        groups, named = _categories(values) if self.colouring in CATEGORIES else _steps(values)
-        rest = Group("other" if self.colouring in CATEGORIES else "unknown", colours.OTHER)
-        has_rest = self.features.select(named.is_null().any()).item()
-        return groups + [rest] * has_rest, named.fill_null(rest.name)
+    @property
+    def legend(self) -> list[Group]:
+        return _placed(*self._stored, self.map, self.colouring)[0]
 
-    @cached_property
+    @property
     def points(self) -> pl.DataFrame:
         """All features, with x, y and group."""
-        place = pl.col(self.map).list
-        return self.features.with_columns(x=place.get(0), y=place.get(1), group=self.legend[1])
+        return _placed(*self._stored, self.map, self.colouring)[1]
 
     @cached_property
     def lit(self) -> pl.DataFrame:
@@ -123,6 +121,20 @@ def _features(db: Database, source: str, revision: object) -> pl.DataFrame:
     table = views.features(db, source, _SCHEMA).with_columns(cover=pl.col("support") / pl.col("strong"))
     order = pl.col("syntax_score"), pl.col("reading").str.contains(" ", literal=True), "surprise", -pl.col("index")
     return table.sort(order, descending=True, nulls_last=True)
+
+
+@lru_cache(8)  # every click needs it, and it takes time in proportion to the source's size
+def _placed(
+    db: Database, source: str, revision: object, layout: str, colouring: str
+) -> tuple[list[Group], pl.DataFrame]:
+    features, place = _features(db, source, revision), pl.col(layout).list
+    values = features[colouring].drop_nulls()
+    groups, named = _categories(values) if colouring in CATEGORIES else _steps(values)
+    rest = Group("other" if colouring in CATEGORIES else "unknown", colours.OTHER)
+    has_rest = features.select(named.is_null().any()).item()
+    return groups + [rest] * has_rest, features.with_columns(
+        x=place.get(0), y=place.get(1), group=named.fill_null(rest.name)
+    )
 
 
 def _categories(values: pl.Series) -> tuple[list[Group], pl.Expr]:

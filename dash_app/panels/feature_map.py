@@ -58,7 +58,7 @@ def dots(atlas: Atlas) -> list[dict[str, Any]]:
     in_view = len(atlas.listed)
     size = 2 if in_view > 30_000 else 3 if in_view > 5000 else 5 if in_view > 100 else 8
     unlit = layer(points.join(lit, on="index", how="anti"), Group("", colours.UNLIT), min(size, 3))
-    return [unlit, *(layer(lit.filter(pl.col("group") == group.name), group, size) for group in atlas.legend[0])]
+    return [unlit, *(layer(lit.filter(pl.col("group") == group.name), group, size) for group in atlas.legend)]
 
 
 def scatter(layers: list[dict[str, Any]], zoom: list[float] | None) -> Any:
@@ -78,7 +78,7 @@ def _legend(atlas: Atlas) -> list[Tag]:
             title=glossary.meaning(group.name),
             **widgets.current(group.name in only),
         )
-        for group in atlas.legend[0]
+        for group in atlas.legend
     ]
 
 
