@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PACKAGES := api common dash_app loader parsing queries store
+PACKAGES := analysis api common dash_app loader parsing queries store
 # A strict editable install links files one by one, so it is repeated when the list of files changes.
 FILES := $(shell find $(PACKAGES) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 INSTALL := PYTHONWARNINGS=ignore $(BIN)/pip install --quiet --disable-pip-version-check

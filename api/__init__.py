@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 def __getattr__(name: str) -> Any:
     # Lazy, so that `syntaxlens --help` and the parser's workers do not wait for what they never use.
-    if name not in ("cli", "common", "dash_app", "library", "loader", "parsing", "queries", "store"):
+    if name not in ("analysis", "cli", "common", "dash_app", "library", "loader", "parsing", "queries", "store"):
         library = import_module("syntaxlens.library")
         if name == "__all__" or name in library.__all__:
             return getattr(library, name)

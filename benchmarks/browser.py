@@ -22,9 +22,9 @@ import psutil
 from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
 
 import syntaxlens
-from syntaxlens.dash_app.access import home_token
-from syntaxlens.dash_app.address import feature_path
-from syntaxlens.queries.browse import index_of
+from syntaxlens.common.feature_ids import index_of
+from syntaxlens.dash_app.framework.access import home_token
+from syntaxlens.dash_app.framework.address import feature_path
 
 VIEWS = ("merged", "tree", "joint", "contexts")
 SCREENS: list[ViewportSize] = [{"width": 1280, "height": 720}, {"width": 1920, "height": 1080}]

@@ -15,8 +15,8 @@ from typing import Any
 import polars as pl
 
 import syntaxlens
-from syntaxlens.queries import tables
-from syntaxlens.queries.batches import Batches
+from syntaxlens.analysis.corpus.feature_batches import FeatureBatches
+from syntaxlens.queries.readback import tables
 from syntaxlens.store.database import connect
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -65,8 +65,10 @@ def wide_tables() -> tuple[list[pl.DataFrame], pl.DataFrame, pl.DataFrame]:
     return list(parts), peaks, firings
 
 
-def wide_batches(file: Path, peaks: pl.DataFrame | None = None) -> Batches:
+def wide_batches(file: Path, peaks: pl.DataFrame | None = None) -> FeatureBatches:
     """The wide source, or only some of its contexts."""
     parts, every_peak, firings = wide_tables()
     peaks = every_peak if peaks is None else peaks
-    return Batches(tables.Streamed(parts, [(peaks, firings.join(peaks, on=["feature", "window"], how="semi"))]), file)
+    return FeatureBatches(
+        tables.Streamed(parts, [(peaks, firings.join(peaks, on=["feature", "window"], how="semi"))]), file
+    )

@@ -11,8 +11,11 @@ import polars as pl
 from common import NARROW, WIDE, draw, timed, wide_batches, wide_tables
 
 import syntaxlens
-from syntaxlens.queries import decoder, signatures, signing, similarity
-from syntaxlens.queries.signatures import Signatures
+from syntaxlens.analysis.compare import similarity
+from syntaxlens.analysis.signatures import signatures
+from syntaxlens.analysis.signatures.build import build_signatures
+from syntaxlens.analysis.signatures.signatures import Signatures
+from syntaxlens.queries.readback import decoder
 from syntaxlens.store.database import connect
 
 _COMPARE = f"""import syntaxlens
@@ -39,7 +42,7 @@ def _halves(work: Path) -> dict[str, float]:
     """Each feature's windows are dealt into two halves, and each half is signed as a source of its own would be."""
     peaks = wide_tables()[1].with_columns(half=pl.int_range(pl.len()).shuffle().over("feature") % 2)
     dealt = peaks.partition_by("half", include_key=False)
-    halves = [pl.concat(signing.sign(wide_batches(work / "edges", half))) for half in dealt]
+    halves = [pl.concat(build_signatures(wide_batches(work / "edges", half))) for half in dealt]
     return {name: _found(*pair, 1, None) for name, pair in _variants(*halves).items()}
 
 

@@ -14,8 +14,8 @@ import browser
 from common import COMMAND, WIDE, draw, expanded
 
 import syntaxlens
-from syntaxlens.dash_app.access import home_token
-from syntaxlens.dash_app.address import feature_path
+from syntaxlens.dash_app.framework.access import home_token
+from syntaxlens.dash_app.framework.address import feature_path
 from syntaxlens.store.server import Server
 
 USERS, MINUTES = 20, 5

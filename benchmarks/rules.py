@@ -7,27 +7,26 @@ import polars as pl
 from common import NARROW, WIDE, expanded, wide_batches
 
 import syntaxlens
-from syntaxlens.loader import census
-from syntaxlens.loader.records import Reading
+from syntaxlens.analysis.rules import problem, rulebook
+from syntaxlens.analysis.rules.learning import Learner
+from syntaxlens.common.feature_ids import index_column
+from syntaxlens.loader import full_cache
+from syntaxlens.loader.readers.records import ReaderOptions
 from syntaxlens.parsing import pipelines
-from syntaxlens.queries import browse
-from syntaxlens.queries.rules import problem, rulebook
-from syntaxlens.queries.rules.learning import Learner
+from syntaxlens.queries.browse import listings
 from syntaxlens.store.database import connect
 
-_INDEX = pl.col("feature").str.split("/").list.last().cast(int)
+_INDEX = index_column("feature")
 _ENOUGH = pl.col("positives") >= rulebook.FEWEST_POSITIVES
 
 
 def measure(work: Path) -> dict[str, Any]:
-    truth = census.read(connect(), expanded(work, "unseen.wide"), WIDE, Reading())
-    rules = browse.rules(connect(), WIDE).filter(_INDEX.is_in(list(truth.features)), pl.col("strong") > 0)
+    truth = full_cache.read(connect(), expanded(work, "unseen.wide"), WIDE, ReaderOptions())
+    rules = listings.rules(connect(), WIDE).filter(_INDEX.is_in(list(truth.features)), pl.col("strong") > 0)
     # The same search with no dependencies, which a load does not store.
     batches = wide_batches(work / "edges")
-    learner, evidence = Learner(batches, pipelines.stop_words("en")), dict(batches.evidence())
-    flat = [
-        list(map(str, learner.rules(n, evidence[n], problem.SEQUENCE)[0])) for n in rules.select(_INDEX).to_series()
-    ]
+    learner, fired = Learner(batches, pipelines.stop_words("en")), dict(batches.by_feature())
+    flat = [list(map(str, learner.rules(n, fired[n], problem.SEQUENCE)[0])) for n in rules.select(_INDEX).to_series()]
     wide, without = (
         rulebook.evaluate(table, truth.corpus, truth.features, 0.5)
         for table in (rules, rules.with_columns(rules=pl.Series(flat)))

@@ -8,11 +8,11 @@ import dash_mantine_components as dmc
 from dash import MATCH, ClientsideFunction, Dash, Input, Output, State, _dash_renderer, dcc, html
 from flask import Response, request
 
-from syntaxlens.dash_app import routing
-from syntaxlens.dash_app.access import Access, protect
-from syntaxlens.dash_app.markup import as_json
+from syntaxlens.dash_app.framework import routing
+from syntaxlens.dash_app.framework.access import Access, protect
+from syntaxlens.dash_app.framework.markup import as_json
+from syntaxlens.dash_app.framework.page_request import Size
 from syntaxlens.dash_app.pages import PAGES
-from syntaxlens.dash_app.visit import Size
 from syntaxlens.store.database import Database
 
 _THEME = {"primaryColor": "indigo", "primaryShade": 8, "fontFamily": "var(--font)", "defaultRadius": "sm"}

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from syntaxlens.analysis.compare import families, sharing
 from syntaxlens.dash_app import colours
-from syntaxlens.dash_app.search import search
-from syntaxlens.dash_app.visit import Visit
+from syntaxlens.dash_app.framework.page_request import PageRequest
+from syntaxlens.dash_app.search_box import search
 from syntaxlens.dash_app.widgets import number
-from syntaxlens.queries import families, sharing, views
+from syntaxlens.queries.browse import views
 from syntaxlens.store.database import Database
 
 # By the property of Feature. Each is offered for the sources that have it.
@@ -47,7 +48,7 @@ class Group(NamedTuple):
 
 @dataclass(frozen=True)
 class Atlas:
-    visit: Visit
+    visit: PageRequest
 
     @cached_property
     def _stored(self) -> tuple[Database, str, object]:

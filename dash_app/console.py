@@ -7,10 +7,11 @@ from typing import Any
 
 from syntaxlens.common.errors import InputError, QueryError, SyntaxlensError
 from syntaxlens.dash_app import widgets
-from syntaxlens.dash_app.address import Address
-from syntaxlens.dash_app.markup import markup
+from syntaxlens.dash_app.framework.address import Address
+from syntaxlens.dash_app.framework.markup import markup
 from syntaxlens.dash_app.panels.result import result
-from syntaxlens.queries import browse, questions
+from syntaxlens.queries.browse import listings
+from syntaxlens.queries.catalogue import questions
 from syntaxlens.store import guard
 from syntaxlens.store.database import Database
 
@@ -47,7 +48,7 @@ def _from_form(db: Database, asked: Address) -> dict[str, Any]:
         return {}
     question = questions.question(asked["question"])
     values = question.bind({name: asked[f"${name}"] for name in question.parameters})
-    browse.check_parameters(db, values)
+    listings.check_parameters(db, values)
     return values
 
 

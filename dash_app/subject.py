@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from syntaxlens.dash_app.address import Address
-from syntaxlens.dash_app.visit import Visit
-from syntaxlens.queries import browse, views
-from syntaxlens.queries.browse import source_of
-from syntaxlens.queries.views import Context, Mined
+from syntaxlens.common.feature_ids import source_of
+from syntaxlens.dash_app.framework.address import Address
+from syntaxlens.dash_app.framework.page_request import PageRequest
+from syntaxlens.queries.browse import listings, views
+from syntaxlens.queries.browse.views import Context, Mined
 from syntaxlens.store.database import Database, Row
 
 PINNED = "2"
@@ -15,14 +15,14 @@ PINNED = "2"
 
 @dataclass(frozen=True)
 class Subject:
-    visit: Visit
+    visit: PageRequest
     facts: Row  # the properties of its node
     contexts: list[Context]
     patterns: list[Mined]
     suffix: str = ""  # PINNED for the second of two features, which has settings of its own
 
     @classmethod
-    def read(cls, visit: Visit, feature: str, suffix: str = "") -> "Subject":
+    def read(cls, visit: PageRequest, feature: str, suffix: str = "") -> "Subject":
         return cls(visit, *visit.read(_read, source_of(feature), feature), suffix)
 
     @property
@@ -66,4 +66,4 @@ class Subject:
 
 @lru_cache(64)
 def _read(db: Database, source: str, revision: object, feature: str) -> tuple[Row, list[Context], list[Mined]]:
-    return browse.feature(db, feature), views.contexts(db, feature), views.patterns(db, feature)
+    return listings.feature(db, feature), views.contexts(db, feature), views.patterns(db, feature)

@@ -6,8 +6,8 @@ from typing import Any
 
 import dash_mantine_components as dmc
 
-from syntaxlens.dash_app.address import Address
-from syntaxlens.dash_app.markup import Tag, link, tag
+from syntaxlens.dash_app.framework.address import Address
+from syntaxlens.dash_app.framework.markup import Tag, link, tag
 
 
 def select(setting: str, label: str, options: dict[str, str], value: str, **props: Any) -> Any:

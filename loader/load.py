@@ -13,64 +13,68 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
+from syntaxlens.analysis import stages
+from syntaxlens.analysis.maps import layout
 from syntaxlens.common import folders
-from syntaxlens.common.batches import by_count
+from syntaxlens.common.chunks import by_count
 from syntaxlens.common.errors import DatabaseError, InputError
 from syntaxlens.common.terminal import counted, progress
-from syntaxlens.loader import contexts, importer, parses, removal, writer
-from syntaxlens.loader.checked import Checked, Options
-from syntaxlens.loader.intake import FeatureRanges, Input, Intake
-from syntaxlens.loader.plan import Plan, refuse_full_disk
-from syntaxlens.loader.records import Reading
+from syntaxlens.loader.prepare import contexts, parses
+from syntaxlens.loader.prepare.input_reader import FeatureRanges, Input, InputReader
+from syntaxlens.loader.prepare.validation import Options, ValidatedSource
+from syntaxlens.loader.readers.records import ReaderOptions
 from syntaxlens.loader.summary import Summary
+from syntaxlens.loader.write import importer, removal, writer
+from syntaxlens.loader.write.plan import Plan, refuse_full_disk
 from syntaxlens.parsing import pipelines
-from syntaxlens.queries import analysis, browse, maps
+from syntaxlens.queries.browse import listings
 from syntaxlens.store import distribution, schema
 from syntaxlens.store.database import Database
-from syntaxlens.store.statements import Statements
 
-CYPHER = Statements(__file__)
 _NEARLY_FULL = 20_000_000  # bytes
 
 
 def load(db: Database, inputs: Iterable[Input], options: Options) -> list[Summary]:
     started = time.monotonic()
     with folders.scratch() as folder:
-        intake = Intake(folder, options.source, FeatureRanges(options.features), dry_run=options.dry_run)
-        intake.read(inputs, Reading(tokenizer=options.tokenizer, tokens=options.tokens))
-        if options.decoder and len(intake.sources) > 1:
+        reader = InputReader(folder, options.source, FeatureRanges(options.features), dry_run=options.dry_run)
+        reader.read(inputs, ReaderOptions(tokenizer=options.tokenizer, tokens=options.tokens))
+        if options.decoder and len(reader.sources) > 1:
             raise InputError(
-                f"--decoder is for one SAE, and the input holds {', '.join(intake.sources)}. Load them one at a time."
+                f"--decoder is for one SAE, and the input holds {', '.join(reader.sources)}. Load them one at a time."
             )
         pipeline = pipelines.find(options.spacy_model)
         with progress("Checking"), ThreadPoolExecutor(1) as beside:
             reached = beside.submit(schema.refuse_foreign_data, db)  # which may have to start the server
             sources = [
-                Checked(staged, pipeline, options)
-                for staged in intake.sources.values()
+                ValidatedSource(staged, pipeline, options)
+                for staged in reader.sources.values()
                 if staged.features or staged.described
             ]
         reached.result()
-        sources = _without_strays(db, sources, intake.notes)
+        sources = _without_strays(db, sources, reader.notes)
         with nullcontext() if options.dry_run else _writing(db):
-            plans = [Plan(db, checked, options, intake.origins) for checked in sources]
-            plans[0].summary.notes += intake.notes
+            plans = [Plan(db, checked, options, reader.origins) for checked in sources]
+            plans[0].summary.notes += reader.notes
             refuse_full_disk(db, plans)
             for plan in [] if options.dry_run else plans:
-                with maps.expecting(len(plan.to_write)), analysis.of(db, plan.checked.name) as analysed:
-                    _carry_out(db, plan, analysed, options, intake.origins)
+                with (
+                    layout.warm_up_umap(len(plan.to_write)),
+                    stages.background_analysis(db, plan.checked.name) as analysed,
+                ):
+                    _execute_plan(db, plan, analysed, options, reader.origins)
                 plan.summary.seconds, started = time.monotonic() - started, time.monotonic()
     if db.server and not options.dry_run and (process := db.server.process()):
         distribution.archive_classes(process.pid)
     return [plan.summary for plan in plans]
 
 
-def _without_strays(db: Database, sources: list[Checked], notes: list[str]) -> list[Checked]:
+def _without_strays(db: Database, sources: list[ValidatedSource], notes: list[str]) -> list[ValidatedSource]:
     """Explanations of a source that is nowhere must not stop the load of the contexts that they lie beside."""
     strays = {checked.name for checked in sources if not checked.staged.features}
     if not 0 < len(strays) < len(sources):
         return sources
-    strays -= browse.source_nodes(db).keys()
+    strays -= listings.source_nodes(db).keys()
     notes += [
         f"left out: explanations or statistics of the source {name}, which has no contexts" for name in sorted(strays)
     ]
@@ -91,13 +95,13 @@ def _writing(db: Database) -> Iterator[None]:
             raise DatabaseError(f"{cause}\nThe load is incomplete. Run the same command again to finish it.") from error
 
 
-def _carry_out(db: Database, plan: Plan, analysed: analysis.Analysis, options: Options, origins: list[str]) -> None:
+def _execute_plan(db: Database, plan: Plan, analysed: stages.Analysis, options: Options, origins: list[str]) -> None:
     checked, changes, name = plan.checked, plan.changes, plan.checked.name
     properties = _source_properties(plan, origins)
     unfinished = properties | {"complete": False, "pending": sorted({*plan.source.get("pending", []), *plan.to_write})}
 
     def record(state: dict[str, Any]) -> None:
-        db.write(CYPHER["set_source"], source=name, properties=state)
+        db.write(writer.CYPHER["set_source"], source=name, properties=state)
 
     if not changes.stored:  # so that it shows at once. A source that has features stays usable until they change
         record(unfinished)
@@ -117,7 +121,7 @@ def _carry_out(db: Database, plan: Plan, analysed: analysis.Analysis, options: O
             removal.free_windows(db, name)
         analysed.finish()
         schema.await_indexes(db)
-    revision = hashlib.sha256(repr(db.rows(CYPHER["revision"], source=name)).encode()).hexdigest()[:16]
+    revision = hashlib.sha256(repr(db.rows(writer.CYPHER["revision"], source=name)).encode()).hexdigest()[:16]
     unrepaired = sorted(changes.kept.intersection(plan.source.get("unrepaired", [])))
     state = {"complete": not plan.owed, "pending": sorted(plan.owed) or None, "unrepaired": unrepaired or None}
     record(properties | state | {"revision": revision})
@@ -165,7 +169,7 @@ def _write_facts(db: Database, plan: Plan) -> None:
     features = sorted({*plan.described, *(checked.staged.features if checked.staged.neuronpedia else [])})
     for batch in by_count(features, 1000):
         facts = [checked.staged.facts(feature, checked.spelling) for feature in batch]
-        db.write(CYPHER["write_facts"], source=checked.name, facts=facts)
+        db.write(writer.CYPHER["write_facts"], source=checked.name, facts=facts)
     if checked.decoder and (plan.to_write or plan.changes.directions):
         for directions in checked.decoder.directions():
-            db.write(CYPHER["write_decoder"], source=checked.name, directions=list(directions.items()))
+            db.write(writer.CYPHER["write_decoder"], source=checked.name, directions=list(directions.items()))

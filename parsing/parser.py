@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from syntaxlens.common.errors import InputError
-from syntaxlens.parsing import lookup, network, pipelines, typography
+from syntaxlens.parsing import fast_parser, lemma_cache, pipelines, typography
 from syntaxlens.parsing.columns import MAX_LEMMA, TOKENS, Text
 
 if TYPE_CHECKING:
@@ -48,17 +48,17 @@ def _annotate(pipeline: str, stretches: list[str]) -> tuple[pl.DataFrame, list[i
     """What spaCy says of each token of the stretches, and how many tokens each stretch has."""
     nlp, shortcut, is_small = _load(pipeline)
     if shortcut and is_small:
-        network.annotate(nlp, docs := list(map(nlp.make_doc, stretches)))
+        fast_parser.annotate(nlp, docs := list(map(nlp.make_doc, stretches)))
     else:
-        docs = list(nlp.pipe(stretches, batch_size=_BATCH, disable=lookup.COMPONENTS if shortcut else []))
+        docs = list(nlp.pipe(stretches, batch_size=_BATCH, disable=lemma_cache.COMPONENTS if shortcut else []))
     arrays = [doc.to_array([*_ATTRIBUTES]) for doc in docs]
     counts = list(map(len, arrays))
     if not sum(counts):
         return pl.DataFrame(), counts
     column = dict(zip(_ATTRIBUTES, np.concatenate(arrays).T, strict=True))
     if shortcut:
-        found = shortcut.find(np.column_stack([column[name] for name in lookup.GIVEN]), column["IDX"] == 0)
-        column |= dict(zip(lookup.FOUND, found.T, strict=True))
+        found = shortcut.find(np.column_stack([column[name] for name in lemma_cache.GIVEN]), column["IDX"] == 0)
+        column |= dict(zip(lemma_cache.FOUND, found.T, strict=True))
     frame = pl.DataFrame(
         {
             "start": column["IDX"].astype(np.int64),
@@ -97,7 +97,7 @@ def _strings(nlp: "Language", hashes: np.ndarray) -> pl.Series:
 
 
 @cache
-def _load(pipeline: str) -> tuple["Language", lookup.Lookup | None, bool]:
+def _load(pipeline: str) -> tuple["Language", lemma_cache.Lookup | None, bool]:
     import spacy
     from thinc.api import NumpyOps, set_current_ops
 
@@ -108,4 +108,4 @@ def _load(pipeline: str) -> tuple["Language", lookup.Lookup | None, bool]:
         raise InputError(f"spaCy cannot load {pipeline}: {error}") from error
     if not any("token.dep" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names):
         raise InputError(f"The spaCy pipeline {pipeline} has no dependency parser. Choose one that has.")
-    return nlp, lookup.Lookup.of(nlp), network.suits(nlp)
+    return nlp, lemma_cache.Lookup.of(nlp), fast_parser.suits(nlp)

@@ -1,1 +1,1 @@
-"""The .cypher files, the pattern notation, and the analyses built on them."""
+"""The Cypher engine: .cypher files, and the thin Python that runs them."""

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from syntaxlens.cli import commands
-from syntaxlens.queries import glossary
-from syntaxlens.queries.questions import catalogue
+from syntaxlens.queries.catalogue.questions import catalogue
+from syntaxlens.queries.patterns import glossary
 
 GENERATED = "<!-- Written by `make docs`. -->"
 

@@ -14,9 +14,9 @@ import polars as pl
 from safetensors.numpy import save_file
 
 import syntaxlens
-from syntaxlens.loader.checked import Checked, Options
-from syntaxlens.loader.intake import FeatureRanges, Intake
-from syntaxlens.loader.records import Reading
+from syntaxlens.loader.prepare.input_reader import FeatureRanges, InputReader
+from syntaxlens.loader.prepare.validation import Options, ValidatedSource
+from syntaxlens.loader.readers.records import ReaderOptions
 from syntaxlens.parsing import pipelines
 from syntaxlens.parsing.columns import TOKENS
 from syntaxlens.queries.patterns.nodes import Label, Link, Node, chain
@@ -79,14 +79,16 @@ def write_delphi(folder, rows, first=0):
 def read(folder, *inputs, tokenizer=None, tokens=None, **options):
     """All that a load does before it asks the database: its checked sources, and its notes."""
     scratch = Path(tempfile.mkdtemp(dir=folder.parent))
-    intake = Intake(
+    reader = InputReader(
         scratch, options.get("source"), FeatureRanges(options.get("features")), dry_run=options.get("dry_run", False)
     )
-    intake.read(inputs, Reading(tokenizer=tokenizer, tokens=tokens))
-    for staged in intake.sources.values():
+    reader.read(inputs, ReaderOptions(tokenizer=tokenizer, tokens=tokens))
+    for staged in reader.sources.values():
         if refusal := staged.refusal(options.get("spelling")):
             raise syntaxlens.InputError(refusal)
-    return [Checked(staged, pipelines.find(), Options(**options)) for staged in intake.sources.values()], intake.notes
+    return [
+        ValidatedSource(staged, pipelines.find(), Options(**options)) for staged in reader.sources.values()
+    ], reader.notes
 
 
 def firings(folder, *inputs, **options):
@@ -240,7 +242,7 @@ class BruteForce:
 
 def plant(db, source, tokens, peaks):
     """Write given trees, and features that peak at {feature: [(window, i)]}, straight into the graph."""
-    from syntaxlens.loader import writer
+    from syntaxlens.loader.write import writer
     from syntaxlens.store import schema
 
     schema.prepare(db)

@@ -13,8 +13,8 @@ from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 
 from syntaxlens import InputError
-from syntaxlens.loader import bucket
-from syntaxlens.loader.intake import FeatureRanges
+from syntaxlens.loader.prepare.input_reader import FeatureRanges
+from syntaxlens.loader.readers import neuronpedia_download
 
 ADDRESS = "neuronpedia:gemma/20-res-16k"
 
@@ -40,13 +40,13 @@ def s3(tmp_path, monkeypatch):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "2")
     monkeypatch.setenv("MOTO_S3_DEFAULT_MAX_KEYS", "2")  # so that listings come in pages
-    monkeypatch.setattr(bucket, "_mirrors", lambda: tmp_path / "mirrors")
+    monkeypatch.setattr(neuronpedia_download, "_mirrors", lambda: tmp_path / "mirrors")
     client = boto3.client("s3", region_name="us-east-1", aws_access_key_id="x", aws_secret_access_key="x")
-    client.create_bucket(Bucket=bucket.BUCKET, ACL="public-read")
+    client.create_bucket(Bucket=neuronpedia_download.BUCKET, ACL="public-read")
 
     def put(key, *rows):
         body = gzip.compress("\n".join(map(json.dumps, rows)).encode(), mtime=0)
-        client.put_object(Bucket=bucket.BUCKET, Key=f"v1/{key}", Body=body, ACL="public-read")
+        client.put_object(Bucket=neuronpedia_download.BUCKET, Key=f"v1/{key}", Body=body, ACL="public-read")
 
     for n in range(5):
         put(
@@ -55,7 +55,7 @@ def s3(tmp_path, monkeypatch):
         )
     put("gemma/20-res-16k/../../escape/activations/batch-9.jsonl.gz")
     put("config/x")
-    put.withdraw = lambda key: client.delete_object(Bucket=bucket.BUCKET, Key=f"v1/{key}")
+    put.withdraw = lambda key: client.delete_object(Bucket=neuronpedia_download.BUCKET, Key=f"v1/{key}")
     yield put, downloads, failures
     server.shutdown()
     server.server_close()
@@ -74,7 +74,7 @@ def test_it_pages_retries_resumes_and_follows_changes(s3, tmp_path):
     put("gemma/20-res-16k/activations/batch-0.jsonl.gz", row(7, "A word{1}.", modelId="gemma", layer="20-res-16k"))
     assert read(tmp_path, ADDRESS)[0][0].staged.features == {1, 2, 3, 4, 7}
     assert len(downloads) == 6
-    failures[bucket.BUCKET] = 100  # the listing
+    failures[neuronpedia_download.BUCKET] = 100  # the listing
     assert read(tmp_path, ADDRESS)[0][0].staged.features == {1, 2, 3, 4, 7}
 
 
@@ -85,7 +85,7 @@ def test_a_stale_profile_does_not_matter(s3, tmp_path, monkeypatch):
 
 def test_the_mirror_deletes_and_overwrites_only_its_own_files(s3, tmp_path):
     put, _, _ = s3
-    folder = bucket.fetch(ADDRESS)[0]
+    folder = neuronpedia_download.fetch(ADDRESS)[0]
     own = [write_lines(folder / path, [row(9, "Mine{1}.")]) for path in ("activations/mine.jsonl", "notes/a.txt")]
     put.withdraw("gemma/20-res-16k/activations/batch-4.jsonl.gz")
     assert read(tmp_path, ADDRESS)[0][0].staged.features == set(range(4))
@@ -160,7 +160,7 @@ def test_a_dry_run_reads_one_batch_and_says_so(s3, tmp_path):
     (checked,), (note,) = read(tmp_path, ADDRESS, dry_run=True)
     assert (checked.staged.features, downloads) == ({0}, ["batch-0.jsonl.gz"])
     assert "the first of 5 batches" in note and "5.0 times" in note
-    failures[bucket.BUCKET] = 100
+    failures[neuronpedia_download.BUCKET] = 100
     with pytest.raises(InputError, match="could not be fetched"):  # a part must not pass for the whole
         read(tmp_path, ADDRESS)
     failures.clear()
@@ -179,4 +179,4 @@ def test_a_dry_run_reads_one_batch_and_says_so(s3, tmp_path):
 )
 def test_a_wrong_name(s3, name, message):
     with pytest.raises(InputError, match=message):
-        bucket.fetch(f"neuronpedia:{name}")
+        neuronpedia_download.fetch(f"neuronpedia:{name}")

@@ -7,7 +7,7 @@ from distributed import Client, LocalCluster
 from helpers import dump, filler, row
 
 import syntaxlens
-from syntaxlens.loader import parses
+from syntaxlens.loader.prepare import parses
 
 
 def test_two_workers_of_which_one_is_killed(name, monkeypatch):

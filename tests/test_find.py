@@ -10,7 +10,8 @@ from helpers import NOUNS, row
 
 import syntaxlens
 from syntaxlens import InputError, NotFoundError
-from syntaxlens.queries import questions, search
+from syntaxlens.queries.catalogue import questions
+from syntaxlens.queries.find import search
 
 SOURCE = "test/by-hand"
 TOO = [

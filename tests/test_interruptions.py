@@ -10,18 +10,19 @@ from helpers import dump, filler, row, run_until_killed, write_lines
 
 import syntaxlens
 from syntaxlens import DatabaseError
-from syntaxlens.loader import importer, parses, writer
-from syntaxlens.queries import signing
+from syntaxlens.analysis.signatures import build
+from syntaxlens.loader.prepare import parses
+from syntaxlens.loader.write import importer, writer
 from syntaxlens.store.database import Database
 
 WRITE = "syntaxlens.store.database:Database.write"
 LOAD_IN_SMALL_STEPS = """
-from syntaxlens.loader import writer
+from syntaxlens.loader.write import writer
 writer._FIRINGS_IN_A_TRANSACTION, writer._TOKENS_IN_A_TRANSACTION, writer._WRITERS = 10, 200, 1
 syntaxlens.load(sys.argv[1], source=sys.argv[2], replace=True)
 """
 LOAD_BY_IMPORTER = """
-from syntaxlens.loader import importer
+from syntaxlens.loader.write import importer
 importer.MIN_CHARACTERS = 0
 syntaxlens.load(sys.argv[1], source=sys.argv[2])
 """
@@ -76,7 +77,7 @@ def test_a_first_load_killed_at_each_step_of_the_importer(db, name, tmp_path, re
         return found["features"], found["complete"]
 
     for step in [
-        "syntaxlens.loader.importer:_Files.edges",
+        "syntaxlens.loader.write.importer:_Files.edges",
         "syntaxlens.store.server:Server.admin:import",
         "syntaxlens.store.server:Server.paused",
         "syntaxlens.store.server:Server.adopt",
@@ -183,7 +184,7 @@ def test_a_failed_write_ends_the_analysis_beside_it(name, monkeypatch):
         assert started.wait(300)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(signing, "sign", endless)
+    monkeypatch.setattr(build, "sign", endless)
     monkeypatch.setattr(writer, "write", failing)
     with pytest.raises(KeyboardInterrupt):
         syntaxlens.load(rows(name, "big"), source=name)

@@ -10,8 +10,9 @@ from helpers import ADJECTIVES, NOUNS, census, dump, filler, read, row, write_de
 
 import syntaxlens
 from syntaxlens import InputError, NotFoundError
-from syntaxlens.loader import plan
-from syntaxlens.queries import search, views
+from syntaxlens.loader.write import plan
+from syntaxlens.queries.browse import views
+from syntaxlens.queries.find import search
 from syntaxlens.store.database import connect
 
 ROWS = [row(n % 3, f"{filler(n)} Number {n} is too{{1}} big{{{2 + n}}}, sir{{0.5}}. {filler(-n)}") for n in range(12)]
@@ -390,7 +391,7 @@ def test_no_result_depends_on_how_many_features_are_in_memory(name, monkeypatch)
         for n, noun in enumerate(NOUNS[:8])
     ]
     syntaxlens.load(rows, source=name)
-    for module in "loader.writer", "loader.contexts", "queries.tables":
+    for module in "loader.write.writer", "loader.prepare.contexts", "queries.readback.tables":
         monkeypatch.setattr(f"syntaxlens.{module}.FEATURES_IN_MEMORY", 1)
     syntaxlens.load(rows, source=f"{name}/apart")
     assert dump(f"{name}/apart") == dump(name)

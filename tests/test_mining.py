@@ -6,10 +6,11 @@ import pytest
 from helpers import ADJECTIVES, NOUNS, filler, row
 
 import syntaxlens
-from syntaxlens.queries import mining, tables
-from syntaxlens.queries.corpus import Corpus
-from syntaxlens.queries.patterns import matcher
+from syntaxlens.analysis.corpus import matcher
+from syntaxlens.analysis.corpus.corpus import Corpus
+from syntaxlens.analysis.ranking import ranking
 from syntaxlens.queries.patterns.nodes import places
+from syntaxlens.queries.readback import tables
 
 SOURCE = "test/constructions"
 
@@ -68,7 +69,7 @@ def test_surprise_is_that_of_the_pattern_as_it_is_shown(db):
             pattern = syntaxlens.Pattern.parse(text)
             chance = (len(matcher.search(corpus, pattern)) + 0.5) / (len(corpus) + 1) + 3 / 2**17
             named = sum(len(group) for place in places(pattern.parts[0]) for group in place.node.slot)
-            assert stored == pytest.approx(mining.surprise(support, strong, chance) - 3 * named, abs=0.01), text
+            assert stored == pytest.approx(ranking.surprise(support, strong, chance) - 3 * named, abs=0.01), text
 
 
 def test_the_profile_of_a_feature():

@@ -7,7 +7,7 @@ from test_guard import check_refusals
 
 import syntaxlens
 from syntaxlens import DatabaseError
-from syntaxlens.loader import writer
+from syntaxlens.loader.write import writer
 from syntaxlens.store import schema
 from syntaxlens.store.database import Database, connect
 

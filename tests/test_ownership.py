@@ -13,7 +13,7 @@ import syntaxlens
 from syntaxlens import DatabaseError
 from syntaxlens.common import folders, machine
 from syntaxlens.common.downloads import fetched
-from syntaxlens.loader import parses
+from syntaxlens.loader.prepare import parses
 from syntaxlens.store import swap
 from syntaxlens.store.server import Server
 

@@ -11,9 +11,9 @@ import spacy
 
 from syntaxlens.common.errors import InputError
 from syntaxlens.library.loading import SAMPLE
-from syntaxlens.loader import special_tokens
-from syntaxlens.loader.spelling import repair
-from syntaxlens.parsing import lookup, parser, pipelines, typography
+from syntaxlens.loader.prepare import special_tokens
+from syntaxlens.loader.readers.detokenize import detokenize
+from syntaxlens.parsing import lemma_cache, parser, pipelines, typography
 from syntaxlens.parsing.columns import Text, sentences
 
 PAIRS = [
@@ -29,7 +29,7 @@ PAIRS = [
 
 def test_tags_lemmas_and_trees_are_those_of_the_stock_pipeline():
     windows = pl.read_parquet(SAMPLE / "wide.parquet")["tokens"].unique(maintain_order=True).gather_every(12)
-    texts = [*map(Text.whole, PAIRS), *(repair(t, "bytes", special_tokens.among(t))[0] for t in windows.to_list())]
+    texts = [*map(Text.whole, PAIRS), *(detokenize(t, "bytes", special_tokens.among(t))[0] for t in windows.to_list())]
     texts = [Text.whole(typography.plain(text[start:end]).text) for text, segments in texts for start, end in segments]
     stock = spacy.load(pipelines.find().folder)
     expected = [
@@ -92,7 +92,7 @@ def test_threads_that_meet_new_words_at_once_get_their_own_lemmas(monkeypatch):
         return np.column_stack(arrays)
 
     parser.parse(pipelines.DEFAULT, [Text.whole("The pipeline is loaded, so all threads share it.")])
-    monkeypatch.setattr(lookup.np, "hstack", slow)
+    monkeypatch.setattr(lemma_cache.np, "hstack", slow)
     words = [f"blick{letter}et" for letter in "bcdfghjk"]
     with ThreadPoolExecutor(len(words)) as pool:
         parsed = pool.map(lambda word: parser.parse(pipelines.DEFAULT, [Text.whole(f"The {word} fell.")]), words)

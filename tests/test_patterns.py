@@ -12,13 +12,18 @@ from hypothesis import strategies as st
 
 import syntaxlens
 from syntaxlens import InputError, Pattern
+from syntaxlens.analysis import stages
+from syntaxlens.analysis.compare import supports as having
+from syntaxlens.analysis.corpus import matcher
+from syntaxlens.analysis.corpus.corpus import Corpus
+from syntaxlens.analysis.corpus.feature_batches import FeatureBatches
+from syntaxlens.analysis.maps import profiles
+from syntaxlens.analysis.ranking.mine import mine
 from syntaxlens.parsing.columns import TOKENS
-from syntaxlens.queries import analysis, profiles, search, tables
-from syntaxlens.queries import supports as having
-from syntaxlens.queries.batches import Batches
-from syntaxlens.queries.corpus import Corpus
-from syntaxlens.queries.patterns import compiler, matcher
+from syntaxlens.queries.find import search
+from syntaxlens.queries.patterns import compiler
 from syntaxlens.queries.patterns.nodes import Label, Node
+from syntaxlens.queries.readback import tables
 
 
 def random_patterns(count):
@@ -131,7 +136,7 @@ def test_cypher_matches_what_brute_force_does(planted, patterns_for_cypher):
 def test_find_matches_what_brute_force_does_wherever_it_starts(db, planted, patterns_for_cypher, monkeypatch):
     _, brute, peaks = planted
     links = profiles.parts_of_speech([Corpus(*tables.read_source(db, "random"))]).select("index", "peak_links")
-    db.write(analysis.CYPHER["set_features"], source="random", features=links.to_dicts())
+    db.write(stages.CYPHER["set_features"], source="random", features=links.to_dicts())
     for n, pattern in enumerate(patterns_for_cypher):
         monkeypatch.setitem(search._TOKENS_PER_FEATURE, False, n % 2 * 10**6)  # never from a word; always
         found = syntaxlens.find(pattern, "random").select("feature", "support")
@@ -141,7 +146,7 @@ def test_find_matches_what_brute_force_does_wherever_it_starts(db, planted, patt
 def test_mined_supports_are_those_of_brute_force_and_of_their_own_cypher(db, planted, tmp_path):
     _, brute, peaks = planted
     tokens, *edges = tables.read_source(db, "random")
-    analysis.mine(db, "random", Batches(tables.Streamed(tokens, [edges]), tmp_path / "edges"))
+    mine(db, "random", FeatureBatches(tables.Streamed(tokens, [edges]), tmp_path / "edges"))
     checked = 0
     for feature, own in peaks.items():
         for found in pl.concat(
@@ -158,8 +163,8 @@ def test_mined_supports_are_those_of_brute_force_and_of_their_own_cypher(db, pla
 def test_who_has_a_mined_pattern_is_what_brute_force_says(db, planted, tmp_path):
     """On arrays and in the graph. These trees repeat relations under one head, which a path alone cannot tell apart."""
     _, brute, peaks = planted
-    batches = Batches(tables.stream_source(db, "random"), tmp_path / "edges")
-    analysis.mine(db, "random", batches)
+    batches = FeatureBatches(tables.stream_source(db, "random"), tmp_path / "edges")
+    stages.mine(db, "random", batches)
     features = [f"random/{feature}" for feature in peaks]
     expected = {
         (text, feature, support)

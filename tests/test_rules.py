@@ -8,9 +8,9 @@ from helpers import ADJECTIVES, NOUNS, filler, row, write_delphi, write_lines
 
 import syntaxlens
 from syntaxlens import InputError, Pattern
+from syntaxlens.analysis.rules import inspection
 from syntaxlens.library.loading import SAMPLE
-from syntaxlens.queries import inspection
-from syntaxlens.queries.patterns.nodes import descendants
+from syntaxlens.queries.patterns.nodes import all_nodes
 
 SOURCE = "test/rules"
 VERBS = """taken broken stolen written painted opened moved cleaned built found lost chosen hidden burned washed
@@ -87,7 +87,7 @@ def test_most_real_features_get_a_kind_and_rules_look_only_back(sample):
     assert found["kind"].is_in(["word", "phrase", "syntactic"]).sum() > len(found) / 2
     assert found["rules"].list.len().max() == 5
     parts = [part for rules in found["rules"] for rule in rules for part in Pattern.parse(rule).parts]
-    assert not any(link.step == "+" for part in parts for node in descendants(part) for link in node.links)
+    assert not any(link.step == "+" for part in parts for node in all_nodes(part) for link in node.links)
 
 
 def test_predict(tmp_path):

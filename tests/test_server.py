@@ -13,7 +13,7 @@ from helpers import census, dump, filler, row, write_lines
 import syntaxlens
 from syntaxlens import DatabaseError, InputError, SyntaxlensError
 from syntaxlens.common.downloads import fetched, verify
-from syntaxlens.loader import importer
+from syntaxlens.loader.write import importer
 from syntaxlens.store import distribution
 from syntaxlens.store.database import connect
 

@@ -9,7 +9,7 @@ from helpers import ADJECTIVES, NOUNS, census, filler, row
 
 import syntaxlens
 from syntaxlens import Pattern
-from syntaxlens.queries import sharing, supports
+from syntaxlens.analysis.compare import sharing, supports
 
 NARROW, WIDE = "sample/narrow", "sample/wide"
 

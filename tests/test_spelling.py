@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from syntaxlens.loader import alignment, special_tokens
-from syntaxlens.loader.spelling import repair
-from syntaxlens.loader.spelling_votes import SpellingVotes
+from syntaxlens.loader.prepare import alignment, special_tokens
+from syntaxlens.loader.prepare.encoding_votes import SpellingVotes
+from syntaxlens.loader.readers.detokenize import detokenize
 from syntaxlens.parsing.columns import FOLLOWS, WRITTEN
 from syntaxlens.parsing.parser import parse
 
@@ -34,7 +34,7 @@ def votes(*windows):
 
 @pytest.mark.parametrize("tokens", [RAW, HALF, PIECES, PLAIN])
 def test_each_spelling_is_detected_and_repaired(tokens):
-    assert repair(tokens, verdict(tokens))[0].text == TEXT
+    assert detokenize(tokens, verdict(tokens))[0].text == TEXT
 
 
 @pytest.mark.parametrize(
@@ -42,20 +42,20 @@ def test_each_spelling_is_detected_and_repaired(tokens):
     [["a", " café"], ["é", "tat"], ["±", " 5"], ["Ġunju", " sħun"], ["a", " bar", " ▁▂▃", " chart"], ["x", " é", " y"]],
 )
 def test_real_text_is_not_taken_for_an_encoding(tokens):
-    assert repair(tokens, verdict(tokens))[0].text == "".join(tokens)
+    assert detokenize(tokens, verdict(tokens))[0].text == "".join(tokens)
 
 
 def test_the_source_decides_for_a_window_that_cannot():
     unclear = ["a", " cafÃ©"]
-    assert repair(unclear, verdict(unclear, HALF))[0].text == "a café"
-    assert repair(unclear, verdict(unclear, PLAIN, PLAIN))[0].text == "a cafÃ©"
+    assert detokenize(unclear, verdict(unclear, HALF))[0].text == "a café"
+    assert detokenize(unclear, verdict(unclear, PLAIN, PLAIN))[0].text == "a cafÃ©"
 
 
 @pytest.mark.parametrize("majority", [RAW, HALF, PIECES, PLAIN, WORDPIECE])
 def test_spellings_can_be_mixed_in_one_source(majority):
     windows = [(RAW, TEXT), (HALF, TEXT), (PIECES, TEXT), (PLAIN, TEXT), (["a", " café"], "a café")]
     for tokens, text in [*windows, (WORDPIECE, "the porter didn't (yet) pay $5, sir.")]:
-        assert repair(tokens, verdict(tokens, *[majority] * 5), special_tokens.among(tokens))[0].text == text
+        assert detokenize(tokens, verdict(tokens, *[majority] * 5), special_tokens.among(tokens))[0].text == text
 
 
 @pytest.mark.parametrize(
@@ -68,23 +68,23 @@ def test_spellings_can_be_mixed_in_one_source(majority):
     ],
 )
 def test_a_character_that_the_window_cuts_leaves_no_fragment(tokens):
-    text, spans = repair(tokens, verdict(tokens, HALF))
+    text, spans = detokenize(tokens, verdict(tokens, HALF))
     assert text.text == "s there"
     assert [text.text[start:end] for start, end in spans if start >= 0] == ["s", "there"]
 
 
 def test_an_apostrophe_that_decoding_lost_comes_back_and_other_replacement_characters_stay():
-    assert repair(["it", "\ufffd", "\ufffd", "s", " a", " \ufffd", " b"], "plain")[0].text == "it’s a \ufffd b"
+    assert detokenize(["it", "\ufffd", "\ufffd", "s", " a", " \ufffd", " b"], "plain")[0].text == "it’s a \ufffd b"
 
 
 def test_pieces_that_are_left_among_decoded_tokens_are_read():
     tokens = ["if", " x", ":", "<0x0A>", "▁▁▁▁", "return", " a", "▁b"]
-    assert repair(tokens, verdict(tokens, PLAIN, PLAIN))[0].text == "if x:\n    return a b"
+    assert detokenize(tokens, verdict(tokens, PLAIN, PLAIN))[0].text == "if x:\n    return a b"
 
 
 def test_wordpiece_windows_without_marks_follow_their_source():
     bare = ["the", "box", "was", "too", "heavy"]
-    assert repair(bare, verdict(bare, WORDPIECE, PLAIN))[0].text == "the box was too heavy"
+    assert detokenize(bare, verdict(bare, WORDPIECE, PLAIN))[0].text == "the box was too heavy"
     assert not votes(bare, WORDPIECE).lost_spaces()
     assert verdict(["[CLS]", "æĿ", "±", "äº", "¬", "[SEP]"]) == "bytes"  # as ModernBERT has it
 
@@ -111,12 +111,12 @@ def test_the_markers_of_chat_models_are_special_and_tags_are_text():
 
 
 def test_circuit_tracers_escapes():
-    assert repair(["it", "\\xe2\\x80", "\\x99", "s⏎", " a → \\x41"], "escaped")[0].text == "it’s\n a → \\x41"
+    assert detokenize(["it", "\\xe2\\x80", "\\x99", "s⏎", " a → \\x41"], "escaped")[0].text == "it’s\n a → \\x41"
 
 
 def test_special_tokens_cut_the_text_and_vanish_at_its_ends():
     tokens = ["<bos>", " One", "<eos>", "<bos>", " Two", " <", "s", ">", "<pad>"]
-    text, spans = repair(tokens, "plain", special_tokens.among(tokens))
+    text, spans = detokenize(tokens, "plain", special_tokens.among(tokens))
     assert text.text == "One<eos><bos> Two <s>"
     assert [text.text[start:end] for start, end in text.segments] == ["One", "Two <s>"]
     assert (spans[:, 0] < 0).tolist() == [True, False, True, True, False, False, False, False, True]
@@ -124,7 +124,7 @@ def test_special_tokens_cut_the_text_and_vanish_at_its_ends():
 
 def activations(tokens, values, spelling):
     """The parsed tokens, and each one's activation."""
-    text, spans = repair(tokens, spelling)
+    text, spans = detokenize(tokens, spelling)
     parsed = parse("en_core_web_sm", [text])
     firings = pl.DataFrame({"feature": 0, "window": 0, "start": spans[:, 0], "end": spans[:, 1], "activation": values})
     found = alignment.token_firings(parsed, alignment.align(parsed, firings.filter(pl.col("activation") > 0)))

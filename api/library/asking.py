@@ -6,9 +6,11 @@ from typing import Any
 import polars as pl
 
 from syntaxlens.common.terminal import counted, notice
-from syntaxlens.queries import answers, browse, examples, search
+from syntaxlens.queries import answers
+from syntaxlens.queries.browse import listings
+from syntaxlens.queries.catalogue.questions import catalogue, question
+from syntaxlens.queries.find import examples, search
 from syntaxlens.queries.patterns import Pattern
-from syntaxlens.queries.questions import catalogue, question
 from syntaxlens.store import guard
 from syntaxlens.store.database import connect
 
@@ -36,14 +38,14 @@ def find(
 
 def like(sentence: str, source: str | None = None) -> Pattern:
     """The pattern that joins the marked words of a sentence: `It was *too [heavy] to lift`."""
-    return examples.read(sentence, browse.pipeline(connect(), source)).pattern()
+    return examples.read(sentence, listings.pipeline(connect(), source)).pattern()
 
 
 def query(
     cypher: str, parameters: Mapping[str, Any] | None = None, *, limit: int = 0, timeout: float = guard.DEFAULT_SECONDS
 ) -> pl.DataFrame:
     """Run read-only Cypher. At most `limit` rows (0 for all), within `timeout` seconds."""
-    for note in browse.partial_graph_notes(connect()):
+    for note in listings.partial_graph_notes(connect()):
         notice(note)
     answer = guard.run(connect(), cypher, parameters, limit=limit, seconds=timeout)
     for warning in answer.warnings:
@@ -74,5 +76,5 @@ def ask(
     """Run a question of the catalogue."""
     asked = question(name)
     values = asked.bind(parameters or {})
-    browse.check_parameters(connect(), values)
+    listings.check_parameters(connect(), values)
     return query(asked.cypher, values, limit=limit, timeout=timeout)

@@ -4,19 +4,19 @@ import polars as pl
 
 from syntaxlens.common.errors import InputError, suggestion
 from syntaxlens.common.terminal import notice
-from syntaxlens.queries import browse
+from syntaxlens.queries.browse import listings
 from syntaxlens.store.database import connect
 
 
 def sources() -> pl.DataFrame:
     """The SAEs that are loaded."""
-    return browse.sources(connect())
+    return listings.sources(connect())
 
 
 def features(source: str, *, sort: str | None = None) -> pl.DataFrame:
     """One row for each feature, by index. `sort` names a column: numbers go largest first, text from A to Z."""
-    table = browse.features(connect(), source)
-    for note in browse.incomplete_notes([browse.source(connect(), source)], "features and values are missing"):
+    table = listings.features(connect(), source)
+    for note in listings.incomplete_notes([listings.source(connect(), source)], "features and values are missing"):
         notice(note)
     if sort in (None, "feature"):
         return table
@@ -29,14 +29,14 @@ def features(source: str, *, sort: str | None = None) -> pl.DataFrame:
 
 def contexts(feature: str) -> pl.DataFrame:
     """The sentences in which a feature, named `SOURCE/INDEX`, peaks. Strongest first."""
-    return browse.contexts(connect(), feature)
+    return listings.contexts(connect(), feature)
 
 
 def subtrees(feature: str) -> pl.DataFrame:
     """The dependency subtrees that a feature's contexts share. Best first."""
-    return browse.patterns(connect(), feature, "subtree")
+    return listings.patterns(connect(), feature, "subtree")
 
 
 def sequences(feature: str) -> pl.DataFrame:
     """The word sequences that recur around a feature's peaks. Best first."""
-    return browse.patterns(connect(), feature, "sequence")
+    return listings.patterns(connect(), feature, "sequence")

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from syntaxlens.analysis.compare import across_widths, families, sharing, similarity
 from syntaxlens.common.terminal import counted, notice
-from syntaxlens.queries import browse, descendants, families, sharing, similarity
+from syntaxlens.queries.browse import listings
 from syntaxlens.store.database import connect
 
 if TYPE_CHECKING:
-    from syntaxlens.loader.intake import Input
+    from syntaxlens.loader.prepare.input_reader import Input
 
 
 def patterns(source: str) -> pl.DataFrame:
@@ -21,7 +22,7 @@ def patterns(source: str) -> pl.DataFrame:
 
 def shared(features: Iterable[str]) -> pl.DataFrame:
     """The patterns that two or more of these features have."""
-    return sharing.in_common(connect(), [browse.feature(connect(), name)["id"] for name in features])
+    return sharing.in_common(connect(), [listings.feature(connect(), name)["id"] for name in features])
 
 
 def similar(feature: str, source: str | None = None, *, limit: int = 20) -> pl.DataFrame:
@@ -40,7 +41,7 @@ def compare(first: str, second: str, *, top: int = 1) -> pl.DataFrame:
 
 def splits(source: str, wider: str | None = None) -> pl.DataFrame:
     """The families of features that divide one pattern among them; or what each feature became in a `wider` SAE."""
-    return descendants.descendants(connect(), source, wider) if wider else families.splits(connect(), source)
+    return across_widths.successors(connect(), source, wider) if wider else families.splits(connect(), source)
 
 
 def occlusions(
@@ -50,17 +51,17 @@ def occlusions(
 
     `firings` is a cache that lists every firing. Without one, little is known to be silent.
     """
-    from syntaxlens.loader import census
-    from syntaxlens.loader.records import Reading
-    from syntaxlens.queries import occlusion
+    from syntaxlens.analysis.compare import occlusion
+    from syntaxlens.loader import full_cache
+    from syntaxlens.loader.readers.records import ReaderOptions
 
     db = connect()
-    browse.whole_source(db, source)
+    listings.whole_source(db, source)
     if firings is None:
         found = occlusion.in_graph(db, source)
     else:
-        reading = Reading(tokenizer=tokenizer, tokens=Path(tokens) if tokens else None)
-        every = census.read(db, firings, source, reading)
-        found = occlusion.in_census(db, source, every.corpus, every.features)
+        reading = ReaderOptions(tokenizer=tokenizer, tokens=Path(tokens) if tokens else None)
+        every = full_cache.read(db, firings, source, reading)
+        found = occlusion.in_full_cache(db, source, every.corpus, every.features)
     notice(found.caveat)
     return found.pairs

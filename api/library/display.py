@@ -7,7 +7,8 @@ from typing import Any
 import polars as pl
 
 from syntaxlens.common.terminal import printable
-from syntaxlens.queries import browse, tables
+from syntaxlens.queries.browse import listings
+from syntaxlens.queries.readback import tables
 from syntaxlens.store.database import connect
 
 _SHOWN, _REACH = 10, 25  # contexts, and tokens on each side of a peak
@@ -76,4 +77,4 @@ class Feature:
 
 def feature(name: str) -> Feature:
     """The feature `SOURCE/INDEX`."""
-    return Feature(name, browse.whole_feature(connect(), name))
+    return Feature(name, listings.whole_feature(connect(), name))

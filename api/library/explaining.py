@@ -8,16 +8,16 @@ import polars as pl
 
 from syntaxlens.common.errors import InputError
 from syntaxlens.common.terminal import counted, notice
-from syntaxlens.queries import browse
+from syntaxlens.queries.browse import listings
 from syntaxlens.store.database import connect
 
 if TYPE_CHECKING:
-    from syntaxlens.loader.intake import Input
+    from syntaxlens.loader.prepare.input_reader import Input
 
 
 def explain(name: str) -> pl.DataFrame:
     """The rules and kind of a feature, or of each one of a source. `estimated_f1` is from top contexts alone."""
-    table = browse.rules(connect(), name)
+    table = listings.rules(connect(), name)
     return table.select("feature", "rules", "kind", "syntax_score", "estimated_f1", "note")
 
 
@@ -26,8 +26,8 @@ def predict(source: str, texts: str | Path | Iterable[str]) -> pl.DataFrame:
 
     `texts` is one text, several, or the `Path` of a text file or of JSON Lines with `text`.
     """
-    from syntaxlens.loader import plain_text
-    from syntaxlens.queries.rules import rulebook
+    from syntaxlens.analysis.rules import rulebook
+    from syntaxlens.loader.readers import plain_text
 
     lines = plain_text.read(texts) if isinstance(texts, Path) else [texts] if isinstance(texts, str) else list(texts)
     return rulebook.predict(connect(), source, lines)
@@ -45,21 +45,21 @@ def evaluate(
 
     A word counts as a firing where the activation is at least `threshold` times the feature's maximum in the source.
     """
-    from syntaxlens.loader import census
-    from syntaxlens.loader.records import Reading
-    from syntaxlens.queries.rules import rulebook
+    from syntaxlens.analysis.rules import rulebook
+    from syntaxlens.loader import full_cache
+    from syntaxlens.loader.readers.records import ReaderOptions
 
     if not 0 <= threshold <= 1:
         raise InputError(f"The threshold is a share of the feature's maximum, from 0 to 1, not {threshold}.")
     db = connect()
-    browse.whole_source(db, source)
-    reading = Reading(tokenizer=tokenizer, tokens=Path(tokens) if tokens else None)
-    truth = census.read(db, cache, source, reading, only_unseen=True)
+    listings.whole_source(db, source)
+    reading = ReaderOptions(tokenizer=tokenizer, tokens=Path(tokens) if tokens else None)
+    truth = full_cache.read(db, cache, source, reading, only_unseen=True)
     if not len(truth.corpus):
         raise InputError(f"All the windows of this cache are among those of {source}. Give one of other text.")
     if truth.skipped:
         notice(f"Left out {counted(truth.skipped, 'window')} that the rules were learned from.")
-    scores = rulebook.evaluate(browse.rules(db, source), truth.corpus, truth.features, threshold)
+    scores = rulebook.evaluate(listings.rules(db, source), truth.corpus, truth.features, threshold)
     means = scores.filter(pl.col("positives") >= rulebook.FEWEST_POSITIVES)
     notice(f"These figures are for firings of at least {threshold:g} times each feature's maximum.")
     if len(means):

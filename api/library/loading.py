@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from syntaxlens.common.errors import InputError
 from syntaxlens.parsing.pipelines import DEFAULT
-from syntaxlens.queries import browse
+from syntaxlens.queries.browse import listings
 from syntaxlens.store.database import connect
 
 if TYPE_CHECKING:
-    from syntaxlens.loader.intake import Input
-    from syntaxlens.loader.spelling import Spelling
+    from syntaxlens.loader.prepare.input_reader import Input
+    from syntaxlens.loader.readers.detokenize import Spelling
     from syntaxlens.loader.summary import Summary
 
 SAMPLE = Path(__file__).with_name("sample")
@@ -41,7 +41,7 @@ def load(
     The other arguments are the flags of `syntaxlens load`, described in docs/loading.md.
     """
     from syntaxlens.loader import load as loader
-    from syntaxlens.loader.checked import Options
+    from syntaxlens.loader.prepare.validation import Options
 
     if not inputs or top < 1 or weaker < 0:
         raise InputError("Give at least one input, a `top` of 1 or more, and a `weaker` of 0 or more.")
@@ -65,7 +65,7 @@ def load(
 
 def load_sample() -> "list[Summary]":
     """Load the two shipped SAEs, `sample/wide` and `sample/narrow`, unless they are there already."""
-    present = browse.source_nodes(connect())
+    present = listings.source_nodes(connect())
     return [
         summary
         for source, name in SAMPLE_SOURCES.items()
@@ -76,6 +76,6 @@ def load_sample() -> "list[Summary]":
 
 def remove(source: str) -> None:
     """Delete a source, and the windows that no other source uses."""
-    from syntaxlens.loader import removal
+    from syntaxlens.loader.write import removal
 
     removal.remove(connect(), source)

@@ -19,8 +19,8 @@ def demo(*, port: int = 8050, host: str = "127.0.0.1", browser: bool = True, tok
 
 
 def _serve(port: int, host: str, browser: bool, token: bool, with_sample: bool) -> None:
-    from syntaxlens.dash_app import server
-    from syntaxlens.dash_app.access import Access
+    from syntaxlens.dash_app.framework import server
+    from syntaxlens.dash_app.framework.access import Access
 
     # The port is claimed first, so that a taken one is told before a minute of loading and not after.
     with server.listen(host, port) as listener:

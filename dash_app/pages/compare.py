@@ -8,19 +8,19 @@ from typing import Any
 import polars as pl
 from dash import html
 
+from syntaxlens.analysis.compare import similarity
+from syntaxlens.common.feature_ids import feature_id, index_of, source_of
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import colours, widgets
-from syntaxlens.dash_app.address import Address, feature_path, to_page
 from syntaxlens.dash_app.atlas import Atlas, Group
-from syntaxlens.dash_app.markup import component, link, markup, tag
+from syntaxlens.dash_app.framework.address import Address, feature_path, to_page
+from syntaxlens.dash_app.framework.markup import component, link, markup, tag
+from syntaxlens.dash_app.framework.page_request import Page, PageRequest, Part, Props
 from syntaxlens.dash_app.pages import sheet
 from syntaxlens.dash_app.panels import family_trees, feature_map
 from syntaxlens.dash_app.panels.kinds import kinds
 from syntaxlens.dash_app.panels.listing import Columns, decimal, feature_link, listing, readings, side_by_side
 from syntaxlens.dash_app.panels.reading import reading
-from syntaxlens.dash_app.visit import Page, Part, Props, Visit
-from syntaxlens.queries import similarity
-from syntaxlens.queries.browse import index_of, source_of
 
 _MOST_PARTS = 4
 
@@ -29,12 +29,12 @@ _MOST_PARTS = 4
 class Pair:
     """The visit's source, and the one that the setting `with` names."""
 
-    visit: Visit
+    visit: PageRequest
     first: str
     second: str
 
     @classmethod
-    def of(cls, visit: Visit) -> "Pair":
+    def of(cls, visit: PageRequest) -> "Pair":
         """By default the second is another complete SAE of the same model."""
         first = visit.source
 
@@ -134,17 +134,19 @@ def _view(pair: Pair) -> str:
     return pair.visit.address.choice("view", ["splits" if are_kin else "matches", *_VIEWS])
 
 
-def _settle(visit: Visit) -> Address:
+def _settle(visit: PageRequest) -> Address:
     """The feature `one` opens beside the feature `other`, or else beside its best match."""
     address, pair = visit.address, Pair.of(visit)
     if not address["one"]:
         return address
-    one = f"{pair.first}/{address['one']}"
-    others = [f"{pair.second}/{address['other']}"] if address["other"] else pair.matches.filter(feature=one)["match"]
+    one = feature_id(pair.first, address["one"])
+    others = (
+        [feature_id(pair.second, address["other"])] if address["other"] else pair.matches.filter(feature=one)["match"]
+    )
     return address.changed(to_page(feature_path(one), beside=next(iter(others), None)))
 
 
-def _map(visit: Visit) -> Props:
+def _map(visit: PageRequest) -> Props:
     pair = Pair.of(visit)
     groups = Group(pair.second, colours.CATEGORIES[2]), Group(pair.first, colours.CATEGORIES[7])
     theirs = feature_map.layer(pair.atlas(pair.second).points.drop_nulls("x"), groups[0], 7)
@@ -167,7 +169,7 @@ def _map(visit: Visit) -> Props:
     }
 
 
-def _head(visit: Visit) -> Props:
+def _head(visit: PageRequest) -> Props:
     pair, address = Pair.of(visit), visit.address
     matched = pair.matches.filter("above_chance")
     figures = [
@@ -191,7 +193,7 @@ def _head(visit: Visit) -> Props:
     return {"head": {"children": [html.Div(title, className="controls"), below]}}
 
 
-def _body(visit: Visit) -> Props:
+def _body(visit: PageRequest) -> Props:
     pair = Pair.of(visit)
     return {"body": {"children": _VIEWS[_view(pair)][1](pair)}}
 

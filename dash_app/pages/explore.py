@@ -10,15 +10,15 @@ from dash import ClientsideFunction, Dash, Input, Output, State, html
 
 from syntaxlens.common.errors import DatabaseError, IncompleteError, NotFoundError
 from syntaxlens.dash_app import downloads, widgets
-from syntaxlens.dash_app.address import Address, to_feature
 from syntaxlens.dash_app.atlas import Atlas
-from syntaxlens.dash_app.markup import Tag, component, link, markup, tag
+from syntaxlens.dash_app.framework.address import Address, to_feature
+from syntaxlens.dash_app.framework.markup import Tag, component, link, markup, tag
+from syntaxlens.dash_app.framework.page_request import Page, PageRequest, Part, Props, Size
 from syntaxlens.dash_app.panels import drawer, feature_map, feature_table, tabs
 from syntaxlens.dash_app.panels.aside import aside
 from syntaxlens.dash_app.panels.headline import headline
 from syntaxlens.dash_app.subject import PINNED, Subject
-from syntaxlens.dash_app.visit import Page, Part, Props, Size, Visit
-from syntaxlens.queries import browse
+from syntaxlens.queries.browse import listings
 from syntaxlens.store.database import Database
 
 _ASIDE_WIDTH, _PADDING = 210, 48
@@ -53,7 +53,7 @@ def _layout() -> Any:
     )
 
 
-def _settle(visit: Visit) -> Address:
+def _settle(visit: PageRequest) -> Address:
     """Open the first feature of the table when none is named, after a search, and in a newly chosen source."""
     address = visit.address
     if address.feature is None or address["source"] or address["first"]:
@@ -68,7 +68,7 @@ def _settle(visit: Visit) -> Address:
     return address.changed({"first": None})
 
 
-def _subjects(visit: Visit) -> list[Subject]:
+def _subjects(visit: PageRequest) -> list[Subject]:
     """The chosen feature, then the pinned one. None at all if the chosen one does not exist."""
     found = []
     with suppress(NotFoundError):
@@ -78,7 +78,7 @@ def _subjects(visit: Visit) -> list[Subject]:
     return found
 
 
-def _table(visit: Visit) -> Props:
+def _table(visit: PageRequest) -> Props:
     atlas = Atlas(visit)
     # A new key makes a new grid, which asks for its rows afresh.
     grid = html.Div(
@@ -87,7 +87,7 @@ def _table(visit: Visit) -> Props:
     return {"summary": {"children": markup(*feature_table.summary(atlas))}, "table": {"children": grid}}
 
 
-def _headlines(visit: Visit) -> Props:
+def _headlines(visit: PageRequest) -> Props:
     atlas, subjects = Atlas(visit), _subjects(visit)
     columns = [tag("div", *headline(each, [] if each.suffix else _steps(atlas, each))) for each in subjects]
     if len(subjects) < 1 + bool(visit.address["beside"]):
@@ -95,11 +95,11 @@ def _headlines(visit: Visit) -> Props:
     return {"headlines": {"children": markup(*columns)}}
 
 
-def _missing(visit: Visit, feature: str | None) -> Tag:
+def _missing(visit: PageRequest, feature: str | None) -> Tag:
     problem = f"{visit.source} has no features yet."
     if feature is not None:
         try:
-            browse.feature(visit.db, feature)
+            listings.feature(visit.db, feature)
         except NotFoundError as error:
             problem = f"{error} Or choose one on the map."
     unpin = link(visit.address, {"beside": None}, "Unpin") if feature == visit.address["beside"] else None
@@ -118,7 +118,7 @@ def _steps(atlas: Atlas, subject: Subject) -> list[Tag]:
     ]
 
 
-def _tabs(visit: Visit) -> Props:
+def _tabs(visit: PageRequest) -> Props:
     address = visit.address
     if not any(subject.contexts for subject in _subjects(visit)):
         return {"tabs": {"children": None}}
@@ -138,11 +138,11 @@ def _tabs(visit: Visit) -> Props:
     return {"tabs": {"children": markup(*bar)}}
 
 
-def _controls(visit: Visit) -> Props:
+def _controls(visit: PageRequest) -> Props:
     return {"controls": {"children": tabs.TABS[visit.address.choice("view", tabs.TABS)].controls(visit.address)}}
 
 
-def _views(visit: Visit) -> Props:
+def _views(visit: PageRequest) -> Props:
     subjects, tab = _subjects(visit), tabs.TABS[visit.address.choice("view", tabs.TABS)]
     is_pair = bool(visit.address["beside"])
     width = visit.screen.width - feature_map.FINDER_WIDTH - _PADDING
@@ -162,7 +162,7 @@ def _views(visit: Visit) -> Props:
     }
 
 
-def _drawer(visit: Visit) -> Props:
+def _drawer(visit: PageRequest) -> Props:
     opened = drawer.drawer(_subjects(visit))
     title, children = opened or ("", None)
     return {"drawer": {"opened": bool(opened), "title": title, "children": children}}
@@ -177,9 +177,9 @@ def _wire(app: Dash, db: Database) -> None:
     )
     def fetch_rows(wanted: dict[str, Any], url: str) -> dict[str, Any]:
         with suppress(DatabaseError, IncompleteError):  # the page says so at the next click
-            if wanted and (sources := browse.source_nodes(db)):
+            if wanted and (sources := listings.source_nodes(db)):
                 return feature_table.rows(
-                    Atlas(Visit(db, Address.parse(url), sources)), wanted["startRow"], wanted["endRow"]
+                    Atlas(PageRequest(db, Address.parse(url), sources)), wanted["startRow"], wanted["endRow"]
                 )
         return {"rowData": [], "rowCount": 0}
 

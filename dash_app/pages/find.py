@@ -10,16 +10,16 @@ from dash import html
 from syntaxlens.common.errors import InputError
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import text, widgets
-from syntaxlens.dash_app.address import Address, to_page
-from syntaxlens.dash_app.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.framework.address import Address, to_page
+from syntaxlens.dash_app.framework.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.framework.page_request import Page, PageRequest, Part, Props
 from syntaxlens.dash_app.pages import sheet
 from syntaxlens.dash_app.panels.example import example, tree
 from syntaxlens.dash_app.panels.listing import Columns, feature_link, listed, listing, marked_sentence, table
-from syntaxlens.dash_app.search import matches
-from syntaxlens.dash_app.visit import Page, Part, Props, Visit
-from syntaxlens.queries import views
+from syntaxlens.dash_app.search_box import matches
+from syntaxlens.queries.browse import views
+from syntaxlens.queries.find.search import Result
 from syntaxlens.queries.patterns import Pattern, notation
-from syntaxlens.queries.search import Result
 from syntaxlens.store.database import Row
 
 _EXAMPLES = {
@@ -50,7 +50,7 @@ def _is_plain(query: str) -> bool:
     return not re.search(r'[_|&<>"]|[A-Z]{3}', query)
 
 
-def _settle(visit: Visit) -> Address:
+def _settle(visit: PageRequest) -> Address:
     """An example goes in `like`, so that `q` is always the pattern."""
     address = visit.address
     if is_example(address["q"]):
@@ -61,7 +61,7 @@ def _settle(visit: Visit) -> Address:
     return address
 
 
-def _head(visit: Visit) -> Props:
+def _head(visit: PageRequest) -> Props:
     address = visit.address
     label = "A sentence with [ ] around the word that the feature fires on and * before words to keep, or a pattern"
     box = widgets.field("q", label, address["like"] or address["q"], placeholder=next(iter(_EXAMPLES)))
@@ -72,7 +72,7 @@ def _head(visit: Visit) -> Props:
     }
 
 
-def _suggestions(visit: Visit, *, brief: bool) -> list[Tag]:
+def _suggestions(visit: PageRequest, *, brief: bool) -> list[Tag]:
     found = []
     for title, queries in ("Try an example", _EXAMPLES), ("Or a pattern", _PATTERNS):
         links = [link(visit.address, to_page("/find", source=visit.source, q=query), query) for query in queries]
@@ -83,7 +83,7 @@ def _suggestions(visit: Visit, *, brief: bool) -> list[Tag]:
     return found
 
 
-def _body(visit: Visit) -> Props:
+def _body(visit: PageRequest) -> Props:
     address, found = visit.address, []
     try:
         if address["like"]:
@@ -94,7 +94,7 @@ def _body(visit: Visit) -> Props:
     return {"body": {"children": found}}
 
 
-def _results(visit: Visit) -> list[Any]:
+def _results(visit: PageRequest) -> list[Any]:
     address, result = visit.address, matches(visit)
     words = [word for part in result.pattern.parts for word in notation.words(part)]
     groups = {"none": "No grouping"} | {str(n): f"Count what fills {word}" for n, word in enumerate(words, 1)}
@@ -135,7 +135,7 @@ def _results(visit: Visit) -> list[Any]:
     ]
 
 
-def _columns(visit: Visit, result: Result) -> Columns:
+def _columns(visit: PageRequest, result: Result) -> Columns:
     address = visit.address
     tokens = result.rows["token"].head(listed(address)).to_list() if "token" in result.rows else []
     marked = views.marked(visit.db, tokens)

@@ -5,30 +5,30 @@ from typing import Any
 
 import polars as pl
 
+from syntaxlens.analysis.compare import families, sharing
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import widgets
-from syntaxlens.dash_app.address import Address, Changes, to_page
 from syntaxlens.dash_app.atlas import FILTERS, Atlas
-from syntaxlens.dash_app.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.framework.address import Address, Changes, to_page
+from syntaxlens.dash_app.framework.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.framework.page_request import Page, PageRequest, Part, Props
 from syntaxlens.dash_app.pages import sheet
-from syntaxlens.dash_app.panels import family_trees, feature_map, together
+from syntaxlens.dash_app.panels import family_trees, feature_map, multi_feature
 from syntaxlens.dash_app.panels.kinds import kinds
 from syntaxlens.dash_app.panels.listing import Columns, feature_link, listing, sentence, side_by_side
 from syntaxlens.dash_app.panels.reading import reading
-from syntaxlens.dash_app.visit import Page, Part, Props, Visit
-from syntaxlens.queries import families, sharing
 
 _WITHIN = ("pick", "open", "rows")  # settings that belong to one choice
 _MOST_COMPARED = 3000
 
 
-def _shared(visit: Visit) -> list[Any]:
+def _shared(visit: PageRequest) -> list[Any]:
     found = visit.ask(sharing.shared_patterns, visit.source)
     chosen = found.filter(pattern=visit.address["shared"])
     if found.is_empty():
         return [markup(widgets.note(f"No two features of {visit.source} share a pattern."))]
     if chosen.is_empty():
-        about = f"Subtrees and sequences that several features have, the most surprising first. {together.HAVING}"
+        about = f"Subtrees and sequences that several features have, the most surprising first. {multi_feature.HAVING}"
         # Lone words are the most surprising of all, and would bury the structures.
         structures = found.filter(pl.col("reading").str.contains(" ", literal=True))
         listed = _pattern_table(visit, found if visit.address["words"] else structures)
@@ -37,12 +37,12 @@ def _shared(visit: Visit) -> list[Any]:
     title = tag("h1", reading(row["reading"]), " ", tag("code", row["pattern"], cls="quiet"))
     return [
         markup(tag("div", title, _actions(visit, "All patterns"), cls="spread")),
-        *together.merged_tree(visit, row["members"], sheet.room(visit)),
-        markup(*together.differences(visit, row["members"])),
+        *multi_feature.merged_tree(visit, row["members"], sheet.room(visit)),
+        markup(*multi_feature.differences(visit, row["members"])),
     ]
 
 
-def _pattern_table(visit: Visit, found: pl.DataFrame) -> Tag:
+def _pattern_table(visit: PageRequest, found: pl.DataFrame) -> Tag:
     def choice(pattern: str) -> Changes:
         return dict.fromkeys((*FILTERS, *_WITHIN)) | {"view": "shared", "shared": pattern}
 
@@ -59,7 +59,7 @@ def _pattern_table(visit: Visit, found: pl.DataFrame) -> Tag:
     return listing(visit.address, distinct, columns)
 
 
-def _common(visit: Visit) -> list[Any]:
+def _common(visit: PageRequest) -> list[Any]:
     features = Atlas(visit).listed.filter(pl.col("strong") > 0)["id"].to_list()
     if not any(visit.address[name] for name in FILTERS) or not 1 < len(features) <= _MOST_COMPARED:
         how = "draw a lasso on the map, zoom, click the legend, or follow “In common” after a search"
@@ -69,22 +69,22 @@ def _common(visit: Visit) -> list[Any]:
         markup(
             tag("div", tag("h1", counted(len(features), "feature")), _actions(visit, "Choose others"), cls="spread")
         ),
-        *together.merged_tree(visit, features, sheet.room(visit)),
+        *multi_feature.merged_tree(visit, features, sheet.room(visit)),
         markup(
             widgets.heading("What they share"),
-            widgets.note(together.HAVING),
+            widgets.note(multi_feature.HAVING),
             _pattern_table(visit, found) if len(found) else widgets.note("No two of them have the same pattern."),
         ),
     ]
 
 
-def _members(visit: Visit) -> pl.DataFrame:
+def _members(visit: PageRequest) -> pl.DataFrame:
     """Of all families. Those of a lone word or mark come after those of a construction."""
     is_construction = pl.col("family").str.contains(" ", literal=True)
     return visit.ask(families.splits, visit.source).sort(is_construction, descending=True, maintain_order=True)
 
 
-def _families(visit: Visit) -> list[Any]:
+def _families(visit: PageRequest) -> list[Any]:
     address, found = visit.address, _members(visit)
     if found.is_empty():
         return [markup(widgets.note(f"No features of {visit.source} divide a pattern among them."))]
@@ -108,12 +108,12 @@ def _families(visit: Visit) -> list[Any]:
     return [*family_trees.family(chosen), markup(tag("div", listing(address, counts, columns), cls="scrolling"))]
 
 
-def _occlusions(visit: Visit) -> list[Any]:
+def _occlusions(visit: PageRequest) -> list[Any]:
     about = widgets.note("Pairs in which one feature is known to be silent where its pattern holds, and another fires.")
     if not visit.address["run"]:
         start = link(visit.address, {"run": 1}, "Look for occlusions", cls="primary")
         return [markup(about, widgets.note("This reads the whole source, which is slow for a large one."), start)]
-    from syntaxlens.queries import occlusion
+    from syntaxlens.analysis.compare import occlusion
 
     found = visit.ask(occlusion.in_graph, visit.source)
     columns: Columns = {
@@ -140,11 +140,11 @@ def _occlusions(visit: Visit) -> list[Any]:
     ]
 
 
-def _kinds(visit: Visit) -> list[Any]:
+def _kinds(visit: PageRequest) -> list[Any]:
     return [markup(*kinds(visit, visit.sources))]
 
 
-def _actions(visit: Visit, back: str) -> Tag:
+def _actions(visit: PageRequest, back: str) -> Tag:
     address = visit.address
     selection = {name: address[name] for name in feature_map.SETTINGS}
     return tag(
@@ -155,7 +155,7 @@ def _actions(visit: Visit, back: str) -> Tag:
     )
 
 
-_VIEWS: dict[str, tuple[str, Callable[[Visit], list[Any]]]] = {
+_VIEWS: dict[str, tuple[str, Callable[[PageRequest], list[Any]]]] = {
     "shared": ("Shared patterns", _shared),
     "common": ("In common", _common),
     "families": ("Families", _families),
@@ -164,20 +164,20 @@ _VIEWS: dict[str, tuple[str, Callable[[Visit], list[Any]]]] = {
 }
 
 
-def _settle(visit: Visit) -> Address:
+def _settle(visit: PageRequest) -> Address:
     """The first family is open at first, and so lit on the map."""
     if visit.address["view"] != "families" or visit.address["family"]:
         return visit.address
     return visit.address.changed({"family": next(iter(_members(visit)["family"]), None)})
 
 
-def _head(visit: Visit) -> Props:
+def _head(visit: PageRequest) -> Props:
     titles, view = {name: title for name, (title, _) in _VIEWS.items()}, visit.address.choice("view", _VIEWS)
     menu = widgets.choices(visit.address, "view", titles, view, clears=("shared", "family", *_WITHIN))
     return {"head": {"children": markup(menu)}}
 
 
-def _body(visit: Visit) -> Props:
+def _body(visit: PageRequest) -> Props:
     return {"body": {"children": _VIEWS[visit.address.choice("view", _VIEWS)][1](visit)}}
 
 

@@ -7,10 +7,10 @@ from dash import html
 
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import text, widgets
-from syntaxlens.dash_app.address import to_map
-from syntaxlens.dash_app.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.framework.address import to_map
+from syntaxlens.dash_app.framework.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.framework.page_request import Page, PageRequest, Part, Props
 from syntaxlens.dash_app.panels.listing import feature_link, table
-from syntaxlens.dash_app.visit import Page, Part, Props, Visit
 
 _SENTENCES = (
     "It was too late to apologise, so I usually stay home.",
@@ -23,7 +23,7 @@ def _layout() -> Any:
     return html.Div(html.Div(id="prediction"), className="sheet alone", tabIndex=0)
 
 
-def _draw(visit: Visit) -> Props:
+def _draw(visit: PageRequest) -> Props:
     address, written = visit.address, visit.address["text"][:_LONGEST]
     tries = (link(address, {"text": sentence}, sentence) for sentence in _SENTENCES)
     found = [
@@ -35,8 +35,8 @@ def _draw(visit: Visit) -> Props:
     return {"prediction": {"children": markup(*found)}}
 
 
-def _predictions(visit: Visit, written: str) -> list[Tag]:
-    from syntaxlens.queries.rules.rulebook import predict
+def _predictions(visit: PageRequest, written: str) -> list[Tag]:
+    from syntaxlens.analysis.rules.rulebook import predict
 
     found = visit.ask(predict, visit.source, (written,))
     words = found.group_by("start", "end", "word", maintain_order=True).agg("feature", "rule")

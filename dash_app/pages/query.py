@@ -7,11 +7,11 @@ from dash import Dash, html
 from flask import Response, request, send_from_directory
 
 from syntaxlens.dash_app import console, widgets
-from syntaxlens.dash_app.address import Address, to_page
-from syntaxlens.dash_app.markup import Tag, as_json, link, markup, tag
-from syntaxlens.dash_app.visit import Page, Part, Props, Visit
-from syntaxlens.queries import views
-from syntaxlens.queries.questions import Parameter, Question, catalogue
+from syntaxlens.dash_app.framework.address import Address, to_page
+from syntaxlens.dash_app.framework.markup import Tag, as_json, link, markup, tag
+from syntaxlens.dash_app.framework.page_request import Page, PageRequest, Part, Props
+from syntaxlens.queries.browse import views
+from syntaxlens.queries.catalogue.questions import Parameter, Question, catalogue
 from syntaxlens.store import guard
 from syntaxlens.store.database import Database
 
@@ -28,7 +28,7 @@ def _layout() -> Any:
     return html.Div([sides[0], middle, sides[1]], className="explore")
 
 
-def _catalogue(visit: Visit) -> Props:
+def _catalogue(visit: PageRequest) -> Props:
     def entry(question: Question) -> Tag:
         changes = to_page("/query", source=visit.source, question=question.name)
         is_open = question.name == visit.address["question"]
@@ -37,7 +37,7 @@ def _catalogue(visit: Visit) -> Props:
     return {"catalogue": {"children": markup(widgets.heading("Questions"), *map(entry, catalogue().values()))}}
 
 
-def _schema(visit: Visit) -> Props:
+def _schema(visit: PageRequest) -> Props:
     properties = visit.ask(views.properties, visit.source)
     found = [
         widgets.heading("The graph"),
@@ -53,7 +53,7 @@ def _schema(visit: Visit) -> Props:
     return {"schema": {"children": markup(*found)}}
 
 
-def _console(visit: Visit) -> Props:
+def _console(visit: PageRequest) -> Props:
     address, question = visit.address, catalogue().get(visit.address["question"])
     properties = visit.ask(views.properties, visit.source)
     words = {name: "property" for names in properties.values() for name in names}
@@ -76,7 +76,7 @@ def _console(visit: Visit) -> Props:
     return {"console": {"children": markup(*found)}}
 
 
-def _field(visit: Visit, name: str, parameter: Parameter) -> Tag:
+def _field(visit: PageRequest, name: str, parameter: Parameter) -> Tag:
     given = visit.address[f"${name}"]
     if name == "source":
         given = given or ("" if visit.address["cypher"] else visit.source)  # a query that was run keeps its choice

@@ -4,8 +4,8 @@ from typing import Any
 
 from dash import html
 
+from syntaxlens.dash_app.framework.page_request import PageRequest, Part, Size
 from syntaxlens.dash_app.panels import feature_map
-from syntaxlens.dash_app.visit import Part, Size, Visit
 
 MAP_PARTS = [Part(feature_map.SETTINGS, feature_map.draw), Part([], feature_map.marker)]
 _PADDING = 64
@@ -16,5 +16,5 @@ def layout() -> Any:
     return html.Div([feature_map.finder(html.Div(id="beneath")), sheet], className="explore")
 
 
-def room(visit: Visit) -> Size:
+def room(visit: PageRequest) -> Size:
     return Size(visit.screen.width - feature_map.FINDER_WIDTH - _PADDING, max(0.4 * visit.screen.height, 280))

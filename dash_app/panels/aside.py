@@ -3,12 +3,12 @@
 from itertools import chain, repeat
 
 from syntaxlens.dash_app import text
-from syntaxlens.dash_app.markup import Tag, link, tag
+from syntaxlens.dash_app.framework.markup import Tag, link, tag
 from syntaxlens.dash_app.panels.picks import pattern_pick
 from syntaxlens.dash_app.panels.reading import reading
 from syntaxlens.dash_app.subject import Subject
 from syntaxlens.dash_app.widgets import bar, current, heading, number
-from syntaxlens.queries.views import Mined
+from syntaxlens.queries.browse.views import Mined
 
 
 def aside(subject: Subject) -> list[Tag]:

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from syntaxlens.dash_app import text
-from syntaxlens.dash_app.address import to_feature
-from syntaxlens.dash_app.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.framework.address import to_feature
+from syntaxlens.dash_app.framework.markup import Tag, link, markup, tag
 from syntaxlens.dash_app.panels.picks import picked
 from syntaxlens.dash_app.panels.reading import reading
 from syntaxlens.dash_app.panels.sentences import shaded
@@ -14,9 +14,9 @@ from syntaxlens.dash_app.pictures.arcs import Arcs
 from syntaxlens.dash_app.pictures.branches import LABELS
 from syntaxlens.dash_app.subject import Subject
 from syntaxlens.dash_app.widgets import heading, number, save_buttons
-from syntaxlens.queries import views
+from syntaxlens.queries.browse import views
+from syntaxlens.queries.browse.views import Context, Word
 from syntaxlens.queries.patterns import Pattern
-from syntaxlens.queries.views import Context, Word
 
 SETTINGS = ("context", "context2", "word", "cypher")
 

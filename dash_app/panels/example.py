@@ -3,17 +3,17 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from syntaxlens.dash_app.address import Changes
-from syntaxlens.dash_app.markup import markup
+from syntaxlens.dash_app.framework.address import Changes
+from syntaxlens.dash_app.framework.markup import markup
+from syntaxlens.dash_app.framework.page_request import PageRequest
 from syntaxlens.dash_app.pictures.arcs import Arcs
-from syntaxlens.dash_app.visit import Visit
 from syntaxlens.dash_app.widgets import note
-from syntaxlens.queries import browse
-from syntaxlens.queries.views import Context, Word
+from syntaxlens.queries.browse import listings
+from syntaxlens.queries.browse.views import Context, Word
 from syntaxlens.store.database import Database
 
 if TYPE_CHECKING:
-    from syntaxlens.queries.examples import Example, Level
+    from syntaxlens.queries.find.examples import Example, Level
 
 _MEANINGS: dict["Level | None", str] = {
     "lemma": "this word",
@@ -23,7 +23,7 @@ _MEANINGS: dict["Level | None", str] = {
 }
 
 
-def example(visit: Visit) -> "Example":
+def example(visit: PageRequest) -> "Example":
     """The address's sentence `like`, with its `marks` (`2-lemma_3-pos`) if clicks have changed them."""
     read = visit.ask(_read, visit.address["like"], visit.source)
     given = dict(mark.partition("-")[::2] for mark in visit.address["marks"].split("_"))
@@ -32,9 +32,9 @@ def example(visit: Visit) -> "Example":
 
 
 def _read(db: Database, sentence: str, source: str) -> "Example":
-    from syntaxlens.queries import examples
+    from syntaxlens.queries.find import examples
 
-    return examples.read(sentence, browse.pipeline(db, source))
+    return examples.read(sentence, listings.pipeline(db, source))
 
 
 def tree(marked: "Example", scene: str) -> list[Any]:

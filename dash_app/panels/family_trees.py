@@ -5,18 +5,19 @@ from typing import Any
 
 import polars as pl
 
+from syntaxlens.analysis.compare import across_widths
+from syntaxlens.common.feature_ids import index_of
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import colours, text
-from syntaxlens.dash_app.address import Address, feature_path, to_map, to_page
-from syntaxlens.dash_app.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.framework.address import Address, feature_path, to_map, to_page
+from syntaxlens.dash_app.framework.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.framework.page_request import PageRequest
 from syntaxlens.dash_app.panels import sentences
 from syntaxlens.dash_app.panels.reading import reading, spoken
-from syntaxlens.dash_app.pictures.outline import Twig, outline
+from syntaxlens.dash_app.pictures.outline import TreeNode, outline
 from syntaxlens.dash_app.subject import Subject
-from syntaxlens.dash_app.visit import Visit
 from syntaxlens.dash_app.widgets import heading, note, save_buttons
-from syntaxlens.queries import descendants, views
-from syntaxlens.queries.browse import index_of
+from syntaxlens.queries.browse import views
 from syntaxlens.store.database import Row
 
 _HEIGHT, _MOST_UNCOVERED = 380, 6
@@ -24,20 +25,20 @@ _HEIGHT, _MOST_UNCOVERED = 380, 6
 
 def family(members: pl.DataFrame) -> list[Any]:
     """From the rows of `families.splits` for one family."""
-    name, groups = members["family"][0], dict[str, Twig]()
+    name, groups = members["family"][0], dict[str, TreeNode]()
     for row in members.iter_rows(named=True):
         twin = row["duplicate_of"] and f"nearly the same as {index_of(row['duplicate_of'])}"
         share = row["share"] and f"in {row['share']:.0%} of its contexts"
         leaf = _leaf(row["feature"], row["pattern"], ", ".join(filter(None, (share, twin))))
-        groups.setdefault(_division(row), Twig(_division(row), fill=colours.UNREAD)).children.append(leaf)
+        groups.setdefault(_division(row), TreeNode(_division(row), fill=colours.UNREAD)).children.append(leaf)
     title = heading("The family of ", reading(name))
-    return _drawn(title, Twig(spoken(name), list(groups.values()), fill=colours.shade(1, 2), tip=name), [])
+    return _drawn(title, TreeNode(spoken(name), list(groups.values()), fill=colours.shade(1, 2), tip=name), [])
 
 
-def split(visit: Visit, feature: str, wide: str) -> list[Any]:
+def split(visit: PageRequest, feature: str, wide: str) -> list[Any]:
     """What a narrow feature became in a wide SAE, and which of its contexts were lost."""
     subject = Subject.read(visit, feature)
-    found = visit.ask(descendants.descendants, subject.facts["source"], wide, subject.facts["index"])
+    found = visit.ask(across_widths.successors, subject.facts["source"], wide, subject.facts["index"])
     parts = found.drop_nulls("became")
     title = heading("What ", tag("span", text.visible(feature), cls="reading"), " became")
     if parts.is_empty():
@@ -47,7 +48,7 @@ def split(visit: Visit, feature: str, wide: str) -> list[Any]:
     root.fill = colours.shade(1, 2)
     for row in parts.iter_rows(named=True):
         after = f"covers {row['covers']} of {row['strong']} contexts, score {row['score']:.2f}"
-        if row["divided_by"] == descendants.UNDIVIDED:
+        if row["divided_by"] == across_widths.UNDIVIDED:
             after += "; nothing known sets it apart"
         elif row["divided_by"]:
             after += f"; set apart by {spoken(row['divided_by'])}"
@@ -80,14 +81,14 @@ def _division(member: Row) -> str:
     return "by the peak" if member["node"] == "peak" else f"by {member['node']}"
 
 
-def _leaf(feature: str, pattern: str | None, after: str) -> Twig:
+def _leaf(feature: str, pattern: str | None, after: str) -> TreeNode:
     tip = f"{text.visible(feature)}\n{pattern or ''}"
-    return Twig(
+    return TreeNode(
         spoken(pattern), before=str(index_of(feature)), after=after, tip=tip, changes=to_page(feature_path(feature))
     )
 
 
-def _drawn(title: Tag, root: Twig, actions: list[Tag]) -> list[Any]:
+def _drawn(title: Tag, root: TreeNode, actions: list[Tag]) -> list[Any]:
     saves = tag("span", *actions, *save_buttons("#picture", f"family {root.shown}"), cls="actions")
     picture = outline([root]).picture("picture", root.tip, "A family of features, as a tree", _HEIGHT)
     return [markup(tag("div", title, saves, cls="spread")), picture]

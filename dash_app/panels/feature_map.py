@@ -6,11 +6,11 @@ import polars as pl
 from dash import html
 
 from syntaxlens.dash_app import colours, widgets
-from syntaxlens.dash_app.address import feature_path
 from syntaxlens.dash_app.atlas import CATEGORIES, FILTERS, MAPS, SCORES, Atlas, Group
-from syntaxlens.dash_app.markup import Tag, component, link, markup, tag
-from syntaxlens.dash_app.visit import Props, Visit
-from syntaxlens.queries import glossary
+from syntaxlens.dash_app.framework.address import feature_path
+from syntaxlens.dash_app.framework.markup import Tag, component, link, markup, tag
+from syntaxlens.dash_app.framework.page_request import PageRequest, Props
+from syntaxlens.queries.patterns import glossary
 
 FINDER_WIDTH = 330
 SETTINGS = ("map", "colour", *FILTERS)
@@ -27,7 +27,7 @@ def finder(*below: Any) -> Any:
     return html.Div([*parts, *below], className="finder", style={"--finder": f"{FINDER_WIDTH}px"})
 
 
-def draw(visit: Visit) -> Props:
+def draw(visit: PageRequest) -> Props:
     atlas = Atlas(visit)
     return {
         "map": {"children": scatter(dots(atlas), atlas.zoom)},
@@ -36,7 +36,7 @@ def draw(visit: Visit) -> Props:
     }
 
 
-def marker(visit: Visit) -> Props:
+def marker(visit: PageRequest) -> Props:
     """The ring around the chosen feature, and where a click on the map leads."""
     chosen = Atlas(visit).points.filter(pl.col("id") == (visit.address.feature or "")).select("index", "x", "y")
     place = chosen.row(0, named=True) if len(chosen) else {}

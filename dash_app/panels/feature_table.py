@@ -5,14 +5,14 @@ from urllib.parse import urlencode
 
 import dash_ag_grid as dag
 
+from syntaxlens.analysis.compare import sharing
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import text, widgets
-from syntaxlens.dash_app.address import Changes, to_feature, to_page
 from syntaxlens.dash_app.atlas import FILTERS, SCORES, Atlas
-from syntaxlens.dash_app.markup import Tag, link, tag
+from syntaxlens.dash_app.framework.address import Changes, to_feature, to_page
+from syntaxlens.dash_app.framework.markup import Tag, link, tag
 from syntaxlens.dash_app.panels import feature_map
 from syntaxlens.dash_app.panels.reading import reading
-from syntaxlens.queries import sharing
 
 _MOST_COMPARED = 3000
 

@@ -5,14 +5,14 @@ from urllib.parse import quote
 
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import text
-from syntaxlens.dash_app.address import to_feature
-from syntaxlens.dash_app.markup import Tag, link, tag
+from syntaxlens.dash_app.framework.address import to_feature
+from syntaxlens.dash_app.framework.markup import Tag, link, tag
 from syntaxlens.dash_app.panels.picks import UNEXPLAINED, pattern_pick
 from syntaxlens.dash_app.panels.reading import reading, relations
 from syntaxlens.dash_app.subject import Subject
 from syntaxlens.dash_app.widgets import number, warning
-from syntaxlens.queries.browse import MOSTLY_PROSE
-from syntaxlens.queries.views import Context
+from syntaxlens.queries.browse.listings import MOSTLY_PROSE
+from syntaxlens.queries.browse.views import Context
 
 _FEW = 10
 _NOT_PROSE = "Its contexts are mostly code, lists or another language, where the trees mean little."

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from syntaxlens.dash_app import colours, text
-from syntaxlens.dash_app.address import to_page
-from syntaxlens.dash_app.markup import Tag, link, tag
+from syntaxlens.dash_app.framework.address import to_page
+from syntaxlens.dash_app.framework.markup import Tag, link, tag
+from syntaxlens.dash_app.framework.page_request import PageRequest
 from syntaxlens.dash_app.panels.listing import table
-from syntaxlens.dash_app.visit import Visit
 from syntaxlens.dash_app.widgets import note
-from syntaxlens.queries import views
+from syntaxlens.queries.browse import views
 
 KINDS = {
     "word": "the peak word or its piece explains it",
@@ -19,13 +19,13 @@ KINDS = {
 }
 
 
-def kinds(visit: Visit, sources: Iterable[str]) -> list[Tag]:
+def kinds(visit: PageRequest, sources: Iterable[str]) -> list[Tag]:
     titles = ["Source", "Features", "Shares", *(kind or "unknown" for kind in KINDS)]
     meanings = (note(_swatch(kind), tag("b", kind or "unknown"), f": {meaning}") for kind, meaning in KINDS.items())
     return [table(titles, (_row(visit, source) for source in sources)), *meanings]
 
 
-def _row(visit: Visit, source: str) -> list[Tag | str]:
+def _row(visit: PageRequest, source: str) -> list[Tag | str]:
     if not visit.sources[source].get("complete"):
         return [text.visible(source), "incomplete"]
     counts = visit.ask(views.kinds, source)

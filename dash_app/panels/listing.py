@@ -5,11 +5,11 @@ from typing import Any
 
 import polars as pl
 
+from syntaxlens.common.feature_ids import index_of
 from syntaxlens.dash_app import text
-from syntaxlens.dash_app.address import Address, feature_path, to_page
-from syntaxlens.dash_app.markup import Tag, link, tag
+from syntaxlens.dash_app.framework.address import Address, feature_path, to_page
+from syntaxlens.dash_app.framework.markup import Tag, link, tag
 from syntaxlens.dash_app.panels.reading import reading, spoken
-from syntaxlens.queries.browse import index_of
 from syntaxlens.store.database import Row
 
 Columns = Mapping[str, Callable[[Row], Any]]  # what each column shows of a row, by title

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from syntaxlens.dash_app import text
-from syntaxlens.dash_app.markup import Tag, tag
+from syntaxlens.dash_app.framework.markup import Tag, tag
 from syntaxlens.dash_app.panels.reading import reading
 from syntaxlens.dash_app.pictures.branches import Merged
 from syntaxlens.dash_app.subject import Subject
-from syntaxlens.queries.views import Mined
+from syntaxlens.queries.browse.views import Mined
 
 UNEXPLAINED = "unexplained"
 

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from syntaxlens.dash_app import colours, text
-from syntaxlens.dash_app.markup import Tag, tag
+from syntaxlens.dash_app.framework.markup import Tag, tag
 from syntaxlens.dash_app.widgets import number
-from syntaxlens.queries import glossary
-from syntaxlens.queries.patterns import Pattern
+from syntaxlens.queries.patterns import Pattern, glossary
 from syntaxlens.queries.patterns.nodes import Label, Slot, places
 from syntaxlens.queries.patterns.notation import word_order
 

@@ -7,15 +7,17 @@ from typing import Any
 
 from neo4j.graph import Entity, Node, Path
 
+from syntaxlens.common.feature_ids import looks_like_feature, source_of
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import text, widgets
-from syntaxlens.dash_app.address import Address, to_map
-from syntaxlens.dash_app.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.framework.address import Address, to_map
+from syntaxlens.dash_app.framework.markup import Tag, link, markup, tag
 from syntaxlens.dash_app.panels.listing import feature_link, sentence, table
 from syntaxlens.dash_app.pictures import subgraph
 from syntaxlens.dash_app.pictures.outline import outline
-from syntaxlens.queries import answers, views
-from syntaxlens.queries.browse import partial_graph_notes, source_of
+from syntaxlens.queries import answers
+from syntaxlens.queries.browse import views
+from syntaxlens.queries.browse.listings import partial_graph_notes
 from syntaxlens.store.database import Database
 from syntaxlens.store.guard import Answer
 
@@ -25,7 +27,7 @@ _MOST_DRAWN, _HEIGHT = 150, 420
 def result(db: Database, answer: Answer) -> list[Any]:
     values = [value for row in answer.rows for value in _leaves(row)]
     named = (value.get("id") if isinstance(value, Node) else value for value in values)
-    ids = dict.fromkeys(name for name in named if isinstance(name, str) and name.rpartition("/")[2].isdecimal())
+    ids = dict.fromkeys(name for name in named if isinstance(name, str) and looks_like_feature(name))
     features = views.readings(db, list(ids))
     title = widgets.heading(counted(len(answer.rows), "row"))
     cut = f"The result was cut off after {counted(len(answer.rows), 'row')}. On the command line, --limit 0 gives all."

@@ -4,28 +4,28 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 from syntaxlens.common.terminal import counted
-from syntaxlens.dash_app.address import to_page
-from syntaxlens.dash_app.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.framework.address import to_page
+from syntaxlens.dash_app.framework.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.framework.page_request import Size
 from syntaxlens.dash_app.panels import sentences
 from syntaxlens.dash_app.panels.kinds import KINDS
 from syntaxlens.dash_app.panels.listing import decimal, sentence, table
 from syntaxlens.dash_app.panels.reading import notation, reading
 from syntaxlens.dash_app.subject import Subject
-from syntaxlens.dash_app.visit import Size
 from syntaxlens.dash_app.widgets import bar, figures, heading, note, number, warning
-from syntaxlens.queries import browse
+from syntaxlens.queries.browse import listings
 from syntaxlens.store.database import Row
 
 if TYPE_CHECKING:
-    from syntaxlens.queries.inspection import Inspection
+    from syntaxlens.analysis.rules.inspection import Inspection
 
 _BANDS = 5
 
 
 def rules(subject: Subject, room: Size) -> list[Any]:
-    from syntaxlens.queries.inspection import inspect
+    from syntaxlens.analysis.rules.inspection import inspect
 
-    known = subject.visit.ask(browse.rules, subject.id).row(0, named=True)
+    known = subject.visit.ask(listings.rules, subject.id).row(0, named=True)
     if not known["rules"]:
         return [markup(*_verdict(known), note("No rule was found for this feature."), *_depth(subject))]
     found = subject.visit.ask(inspect, subject.id)

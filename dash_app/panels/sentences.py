@@ -5,12 +5,12 @@ from typing import Any
 
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import colours, text
-from syntaxlens.dash_app.address import Changes, feature_path, to_page
-from syntaxlens.dash_app.markup import Tag, link, tag
+from syntaxlens.dash_app.framework.address import Changes, feature_path, to_page
+from syntaxlens.dash_app.framework.markup import Tag, link, tag
 from syntaxlens.dash_app.panels.picks import Pick
 from syntaxlens.dash_app.subject import Subject
 from syntaxlens.dash_app.widgets import heading, number
-from syntaxlens.queries.views import Context, Word
+from syntaxlens.queries.browse.views import Context, Word
 
 _REACH, _LONGEST = 30, 60  # words either side of the peak; characters of one word
 

@@ -2,14 +2,14 @@
 
 from typing import Any
 
+from syntaxlens.analysis.compare import similarity
 from syntaxlens.common.errors import IncompleteError
-from syntaxlens.dash_app.markup import markup, tag
+from syntaxlens.dash_app.framework.markup import markup, tag
+from syntaxlens.dash_app.framework.page_request import Size
 from syntaxlens.dash_app.panels.listing import decimal, feature_link, readings, side_by_side, table
-from syntaxlens.dash_app.panels.together import HAVING
+from syntaxlens.dash_app.panels.multi_feature import HAVING
 from syntaxlens.dash_app.subject import Subject
-from syntaxlens.dash_app.visit import Size
 from syntaxlens.dash_app.widgets import choices, note, warning
-from syntaxlens.queries import similarity
 from syntaxlens.store.database import Row
 
 _SCORES = {"score": "Structure", "decoder_cosine": "Decoder cosine", "firing_overlap": "Firing overlap"}

@@ -5,20 +5,20 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from syntaxlens.dash_app import widgets
-from syntaxlens.dash_app.address import Address, Changes
-from syntaxlens.dash_app.markup import markup, tag
+from syntaxlens.dash_app.framework.address import Address, Changes
+from syntaxlens.dash_app.framework.markup import markup, tag
+from syntaxlens.dash_app.framework.page_request import Size
 from syntaxlens.dash_app.panels.picks import picked
 from syntaxlens.dash_app.panels.rules import rules
 from syntaxlens.dash_app.panels.sentences import sentences
 from syntaxlens.dash_app.panels.similar import similar
 from syntaxlens.dash_app.pictures import branches
 from syntaxlens.dash_app.pictures.arcs import Arcs, kept_words
-from syntaxlens.dash_app.pictures.fans import Fans, clicks
 from syntaxlens.dash_app.pictures.folding import fold
+from syntaxlens.dash_app.pictures.merged_tree import Fans, clicks
 from syntaxlens.dash_app.subject import Subject
-from syntaxlens.dash_app.visit import Size
+from syntaxlens.queries.browse.views import Word
 from syntaxlens.queries.patterns import Pattern
-from syntaxlens.queries.views import Word
 
 # What the controls set. A tab is drawn again when one of these changes.
 SETTINGS = ("view", "by", "align", "min", "weak", "inactive", "near", "among")

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from syntaxlens.dash_app import colours, text
-from syntaxlens.dash_app.address import Changes
+from syntaxlens.dash_app.framework.address import Changes
 from syntaxlens.dash_app.pictures.canvas import BOX_HEIGHT, SMALL, Canvas
 from syntaxlens.dash_app.widgets import number
-from syntaxlens.queries import glossary
-from syntaxlens.queries.views import Context, Word
+from syntaxlens.queries.browse.views import Context, Word
+from syntaxlens.queries.patterns import glossary
 
 REACH = 40  # words either side of the peak, beyond which a row of many leaves a gap
 _NEARBY = 5

@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from syntaxlens.queries.views import Context, Word
+from syntaxlens.queries.browse.views import Context, Word
 
 LABELS: dict[str, Callable[[Word], str]] = {
     "lemma": lambda word: word.lemma,

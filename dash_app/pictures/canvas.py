@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from syntaxlens.dash_app import colours, text
-from syntaxlens.dash_app.markup import component
+from syntaxlens.dash_app.framework.markup import component
 
 BOX_HEIGHT, MARGIN, SMALL = 24, 10, 11
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from syntaxlens.dash_app import text
+from syntaxlens.dash_app.framework.page_request import Size
 from syntaxlens.dash_app.pictures.branches import Branch, Merged
 from syntaxlens.dash_app.pictures.canvas import MARGIN, SMALL
-from syntaxlens.dash_app.visit import Size
 
 ROW, GAP, CENTRE_GAP, FOOT = 29, 20, 44, 18
 MAX_LABELS, MAX_DEPTH = 150, 6

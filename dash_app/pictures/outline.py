@@ -7,18 +7,18 @@ from itertools import accumulate, count
 from typing import Any
 
 from syntaxlens.dash_app import text
-from syntaxlens.dash_app.address import Changes
+from syntaxlens.dash_app.framework.address import Changes
 from syntaxlens.dash_app.pictures.canvas import SMALL, Canvas
-from syntaxlens.dash_app.pictures.fans import s_curve
 from syntaxlens.dash_app.pictures.folding import ROW
+from syntaxlens.dash_app.pictures.merged_tree import s_curve
 
 _GAP, _LONGEST = 28, 44
 
 
 @dataclass(eq=False)
-class Twig:
+class TreeNode:
     label: str
-    children: list["Twig"] = field(default_factory=list)
+    children: list["TreeNode"] = field(default_factory=list)
     before: str = ""  # a caption on the way to it
     after: str = ""  # one beyond it, for a leaf
     fill: str = "#ffffff"
@@ -36,20 +36,20 @@ class Twig:
         """Of the caption before it, and of its box."""
         return text.width(self.before, SMALL) + 4 if self.before else 0, text.width(self.shown, 13) + 10
 
-    def walk(self, depth: int = 0) -> Iterator[tuple[int, "Twig"]]:
+    def walk(self, depth: int = 0) -> Iterator[tuple[int, "TreeNode"]]:
         yield depth, self
         for child in self.children:
             yield from child.walk(depth + 1)
 
 
-def outline(roots: Sequence[Twig]) -> Canvas:
+def outline(roots: Sequence[TreeNode]) -> Canvas:
     canvas, columns = Canvas(), defaultdict[int, int](int)
     for depth, twig in (each for root in roots for each in root.walk()):
         columns[depth] = max(columns[depth], sum(twig.widths))
     starts = list(accumulate((column + _GAP for column in columns.values()), initial=0))
     lines, numbers = count(ROW / 2, ROW), count()
 
-    def place(twig: Twig, depth: int) -> tuple[str, float]:
+    def place(twig: TreeNode, depth: int) -> tuple[str, float]:
         """Returns the node at which an edge arrives, and its y."""
         children = [place(child, depth + 1) for child in twig.children]
         y = (children[0][1] + children[-1][1]) / 2 if children else next(lines)

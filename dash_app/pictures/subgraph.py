@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from neo4j.graph import Entity, Node, Relationship
 
 from syntaxlens.dash_app import colours, text
-from syntaxlens.dash_app.address import feature_path, to_page
-from syntaxlens.dash_app.pictures.outline import Twig
+from syntaxlens.dash_app.framework.address import feature_path, to_page
+from syntaxlens.dash_app.pictures.outline import TreeNode
 
 
-def trees(entities: Iterable[Entity]) -> list[Twig]:
+def trees(entities: Iterable[Entity]) -> list[TreeNode]:
     """Every edge appears once. One that closes a cycle leads to a dashed copy of its node."""
     steps: dict[Node, list[tuple[Relationship, Node]]] = defaultdict(list)
     for entity in entities:
@@ -45,9 +45,9 @@ def name(node: Node) -> str:
     return str(next(known, ":".join(sorted(node.labels)) or "a node"))
 
 
-def _twig(node: Node) -> Twig:
+def _twig(node: Node) -> TreeNode:
     lines = [*node.labels, *(f"{key}: {text.visible(str(value)[:80])}" for key, value in sorted(node.items()))]
-    twig = Twig(name(node), tip="\n".join(lines), fill="#ffffff" if "Token" in node.labels else colours.UNREAD)
+    twig = TreeNode(name(node), tip="\n".join(lines), fill="#ffffff" if "Token" in node.labels else colours.UNREAD)
     if "Feature" in node.labels and "id" in node:
         twig.fill, twig.changes = colours.shade(1, 2), to_page(feature_path(node["id"]))
     return twig

@@ -10,7 +10,7 @@ from pathlib import Path
 from syntaxlens.loader.readers import columns, fields, names, text_files
 from syntaxlens.loader.readers.fields import FieldError, Object, UnknownFormatError
 from syntaxlens.loader.readers.names import Inferred
-from syntaxlens.loader.records import Facts, Note, Reading, Record
+from syntaxlens.loader.readers.records import Facts, Note, ReaderOptions, Record
 
 INDEX = "index.json.gz"
 _FOLDER = "features"
@@ -20,7 +20,7 @@ def is_feature(row: Object) -> bool:
     return "examples_quantiles" in row
 
 
-def read_loose(row: Object, reading: Reading, path: Path | None) -> Iterator[Record]:
+def read_loose(row: Object, reading: ReaderOptions, path: Path | None) -> Iterator[Record]:
     packed_id = path.name.partition(".")[0] if path else ""
     if "index" in row:
         feature = fields.feature_index(row["index"], "index")
@@ -35,7 +35,7 @@ def read_loose(row: Object, reading: Reading, path: Path | None) -> Iterator[Rec
     yield from _feature(Inferred(str(model), "" if layer is None else str(layer).removesuffix(".0")), feature, row)
 
 
-def read_packed(path: Path, reading: Reading) -> Iterator[Record]:
+def read_packed(path: Path, reading: ReaderOptions) -> Iterator[Record]:
     with text_files.naming(path.with_name(INDEX)), text_files.open_text(path.with_name(INDEX)) as file:
         index = json.load(file)
     entries = index.items() if isinstance(index, dict) else enumerate(index)
@@ -53,7 +53,7 @@ def read_packed(path: Path, reading: Reading) -> Iterator[Record]:
                     yield from fields.at(f"{path}: feature {feature}", _feature(source, feature, row))
 
 
-def _model(path: Path, reading: Reading) -> str:
+def _model(path: Path, reading: ReaderOptions) -> str:
     """The name of the user's path, unless every model has that one: `features`, or a file's such as `layer_0`."""
     if reading.name not in (_FOLDER, names.of_path(path)):
         return reading.name

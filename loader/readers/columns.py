@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from syntaxlens.loader.readers.fields import FieldError, Object
-from syntaxlens.loader.records import Note
+from syntaxlens.loader.readers.records import Note
 
 KNOWN = ["feature", "index", "tokens", "values", "source", "modelId", "layer", "explanation", "description"]
 _BY_LOWER_CASE = {name.lower(): name for name in KNOWN}

@@ -12,7 +12,7 @@ from syntaxlens.common.terminal import counted
 from syntaxlens.loader.readers import fields, tensors, text_files, vocabulary
 from syntaxlens.loader.readers.fields import FieldError, UnknownFormatError
 from syntaxlens.loader.readers.names import Inferred
-from syntaxlens.loader.records import MAX_FEATURE, Facts, Firings, Note, Reading, Record
+from syntaxlens.loader.readers.records import MAX_FEATURE, Facts, Firings, Note, ReaderOptions, Record
 
 EXPLANATION = re.compile(r"(.+)_latent(\d+)\.txt")
 _SHARD = re.compile(r"(\d+)_(\d+)")
@@ -20,7 +20,7 @@ _OTHER_RESULTS = ("scores", "neighbours", "log", "visualize")
 _FIRINGS_AT_ONCE = 2_000_000
 
 
-def read_shard(path: Path, arrays: Any, reading: Reading) -> Iterator[Record]:
+def read_shard(path: Path, arrays: Any, reading: ReaderOptions) -> Iterator[Record]:
     locations, activations = arrays["locations"], tensors.pick(path, arrays, "activations")
     if locations.shape[1:] != (3,) or activations.shape != locations.shape[:1]:
         raise FieldError(
@@ -81,7 +81,7 @@ def _source(folder: Path, hookpoint: str) -> tuple[str, str | None]:
     return Inferred(Path(str(model)).name if model else "", hookpoint), model
 
 
-def _separate_tokens(path: Path, reading: Reading) -> tensors.Array:
+def _separate_tokens(path: Path, reading: ReaderOptions) -> tensors.Array:
     nearby = (
         folder / f"tokens{suffix}"
         for folder in (path.parent.resolve() / path.name).parents[:3]

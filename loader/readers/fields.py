@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from syntaxlens.common.errors import InputError
-from syntaxlens.loader.records import MAX_FEATURE, MAX_WINDOW_TOKENS, Context
-from syntaxlens.loader.spelling import Spelling
+from syntaxlens.loader.readers.detokenize import Spelling
+from syntaxlens.loader.readers.records import MAX_FEATURE, MAX_WINDOW_TOKENS, WindowActivations
 from syntaxlens.parsing.columns import MAX_CHARACTERS
 
 Object = dict[str, Any]
@@ -46,14 +46,14 @@ def feature_index(value: Any, name: str) -> int:
 
 def context(
     source: str, feature: int, row: Object, values_field: str = "values", spelling: Spelling | None = None
-) -> Context:
+) -> WindowActivations:
     tokens = strings(row.get("tokens"), "tokens")
     values = numbers(row.get(values_field), values_field)
     if len(tokens) != len(values):
         raise FieldError(
             f"`tokens` has {len(tokens)} entries and `{values_field}` has {len(values)}. Give one value for each token."
         )
-    return Context(source, feature, tokens, values, spelling)
+    return WindowActivations(source, feature, tokens, values, spelling)
 
 
 def check_window_length(tokens: int) -> None:

@@ -10,14 +10,14 @@ import numpy as np
 from syntaxlens.loader.readers import tensors, text_files, vocabulary
 from syntaxlens.loader.readers.fields import FieldError
 from syntaxlens.loader.readers.names import Inferred
-from syntaxlens.loader.records import Facts, Firings, Reading, Record
+from syntaxlens.loader.readers.records import Facts, Firings, ReaderOptions, Record
 
 _FEATURES_AT_ONCE = 2048
 _MODEL = re.compile(r"(?:google/)?gemma-v?3-(\d+[mb])-(pt|it)")
 _RELEASE = re.compile(r"gemma-scope-2-(\d+[mb])-(pt|it)")
 
 
-def read_examples(path: Path, arrays: Any, reading: Reading) -> Iterator[Record]:
+def read_examples(path: Path, arrays: Any, reading: ReaderOptions) -> Iterator[Record]:
     folder = path.parent.resolve()  # the file itself may be a link into a cache of blobs
     model = text_files.json_file(folder / "config.json").get("model_name")
     source = Inferred("/".join([Path(str(model)).name, folder.parent.name, folder.name] if model else [folder.name]))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from syntaxlens.loader.readers import columns, fields, table
 from syntaxlens.loader.readers.fields import FieldError, Object
-from syntaxlens.loader.records import Facts, Origin, Reading, Record
+from syntaxlens.loader.readers.records import Facts, Origin, ReaderOptions, Record
 
 EXPORT_FOLDERS = ("activations", "features", "explanations")
 BATCH = re.compile(r"batch-(\d+)\.jsonl(?:\.gz)?")
@@ -43,19 +43,19 @@ def is_dashboard(row: Object) -> bool:
     return "features" in row and "tokens" not in row and ("model_id" in row or "sae_set" in row)
 
 
-def read_error(row: Object, reading: Reading) -> Iterator[Record]:
+def read_error(row: Object, reading: ReaderOptions) -> Iterator[Record]:
     said = str(row.get("error") or row.get("message"))[:200]
     raise FieldError(f"this is an error reply, not a feature: “{said}”. Delete the file, or fetch it again.")
 
 
-def read_feature(row: Object, reading: Reading) -> Iterator[Record]:
+def read_feature(row: Object, reading: ReaderOptions) -> Iterator[Record]:
     source, feature = table.identity(row, reading)
     if "modelId" in row:
         yield Origin(source)
     yield from _feature(source, feature, row)
 
 
-def read_dashboard(batch: Object, reading: Reading) -> Iterator[Record]:
+def read_dashboard(batch: Object, reading: ReaderOptions) -> Iterator[Record]:
     source = f"{batch.get('model_id', reading.name)}/{batch.get('layer', 0)}-{batch.get('sae_set', 'sae')}"
     if batch.get("sae_id_suffix"):
         source += f"__{batch['sae_id_suffix']}"

@@ -21,7 +21,7 @@ from syntaxlens.loader.readers import (
     text_files,
 )
 from syntaxlens.loader.readers.fields import FieldError, UnknownFormatError
-from syntaxlens.loader.records import Note, Reading, Record
+from syntaxlens.loader.readers.records import Note, ReaderOptions, Record
 
 _ROWS = {
     ".jsonl": text_files.json_lines,
@@ -77,7 +77,7 @@ def in_order(files: Iterable[Path]) -> list[Path]:
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(12), str(file)))
 
 
-def read(file: Path, given: Path, reading: Reading) -> Iterator[Record]:
+def read(file: Path, given: Path, reading: ReaderOptions) -> Iterator[Record]:
     """The records in one of `files(given)`."""
     try:
         with text_files.naming(file):
@@ -91,7 +91,7 @@ def read(file: Path, given: Path, reading: Reading) -> Iterator[Record]:
 
 
 def read_rows(
-    values: Iterable[tuple[int, Any]], place: str, reading: Reading, path: Path | None = None
+    values: Iterable[tuple[int, Any]], place: str, reading: ReaderOptions, path: Path | None = None
 ) -> Iterator[Record]:
     """Numbered JSON values or table rows, each of any format."""
     rows = _rows(values, place)
@@ -153,7 +153,7 @@ def _may_be_data(file: Path) -> bool:
     )
 
 
-def _read(file: Path, reading: Reading) -> Iterator[Record]:
+def _read(file: Path, reading: ReaderOptions) -> Iterator[Record]:
     suffix = text_files.suffix(file)
     if suffix in _ROWS:
         place = f"{file}: row " if _ROWS[suffix] is table.parquet_rows else f"{file}:"
@@ -182,7 +182,7 @@ def _is_data(row: Any) -> bool:
     )
 
 
-def _records(row: Any, reading: Reading, path: Path | None) -> Iterator[Record]:
+def _records(row: Any, reading: ReaderOptions, path: Path | None) -> Iterator[Record]:
     if not isinstance(row, dict):
         raise FieldError(_NO_TOKENS)
     if "tokens" in row and not circuit_tracer.is_feature(row):  # the usual row, which must be quick

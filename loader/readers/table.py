@@ -18,7 +18,7 @@ from syntaxlens.loader.readers import columns, fields, text_files
 from syntaxlens.loader.readers.columns import column
 from syntaxlens.loader.readers.fields import FieldError, Object, UnknownFormatError
 from syntaxlens.loader.readers.names import Inferred
-from syntaxlens.loader.records import Facts, Origin, Reading, Record
+from syntaxlens.loader.readers.records import Facts, Origin, ReaderOptions, Record
 
 _PYTHON_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 _NUMPY_WRAPPING = re.compile(r"np\.\w+\(|\)")
@@ -41,13 +41,13 @@ def is_data(row: Object) -> bool:
     )
 
 
-def identity(row: Object, reading: Reading) -> tuple[str, int]:
+def identity(row: Object, reading: ReaderOptions) -> tuple[str, int]:
     """A row's source and feature, under our names or Neuronpedia's."""
     name = columns.feature_column(row)
     return _source(row, reading), fields.feature_index(row.get(name), name)
 
 
-def _source(row: Object, reading: Reading) -> str:
+def _source(row: Object, reading: ReaderOptions) -> str:
     if isinstance(source := row.get("source"), str | int) and str(source).strip():
         return str(source).strip()
     model, layer = ("" if row.get(part) is None else str(row[part]).strip() for part in ("modelId", "layer"))
@@ -59,7 +59,7 @@ def _source(row: Object, reading: Reading) -> str:
     return _inferred(model if model or layer else reading.name, layer, traits)
 
 
-def read_row(row: Object, reading: Reading) -> Iterator[Record]:
+def read_row(row: Object, reading: ReaderOptions) -> Iterator[Record]:
     source, feature = identity(row, reading)
     explanations = fields.explanations(row.get("explanation"), row.get("description"))
     if explanations:

@@ -13,10 +13,10 @@ import numpy as np
 from syntaxlens.common import folders
 from syntaxlens.common.errors import InputError
 from syntaxlens.loader.readers import fields
+from syntaxlens.loader.readers.detokenize import Spelling
 from syntaxlens.loader.readers.fields import FieldError
+from syntaxlens.loader.readers.records import Firings, TokenMatrix
 from syntaxlens.loader.readers.tensors import Array
-from syntaxlens.loader.records import Firings, TokenMatrix
-from syntaxlens.loader.spelling import Spelling
 
 _FILE = "tokenizer.json"
 _SHORT_NAMES = {"gpt2": "openai-community/gpt2", "gpt2-small": "openai-community/gpt2"}

@@ -51,11 +51,11 @@ def places(root: Node) -> list[Place]:
     return found
 
 
-def descendants(root: Node) -> Iterator[Node]:
+def all_nodes(root: Node) -> Iterator[Node]:
     """Every node, negated or not."""
     yield root
     for link in root.links:
-        yield from descendants(link.node)
+        yield from all_nodes(link.node)
 
 
 def chain(slots: list[Slot], peak: int) -> Node:

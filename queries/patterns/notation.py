@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NoReturn, cast, get_args
 
 from syntaxlens.common.errors import InputError, suggestion
-from syntaxlens.queries.glossary import PARTS_OF_SPEECH
+from syntaxlens.queries.patterns.glossary import PARTS_OF_SPEECH
 from syntaxlens.queries.patterns.nodes import (
     REVERSE,
     Field,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from syntaxlens.queries.patterns import compiler, notation
-from syntaxlens.queries.patterns.nodes import Node, descendants
+from syntaxlens.queries.patterns.nodes import Node, all_nodes
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Pattern:
 
     def lemmas(self) -> list[str]:
         """All that it names."""
-        groups = (group for part in self.parts for node in descendants(part) for group in node.slot)
+        groups = (group for part in self.parts for node in all_nodes(part) for group in node.slot)
         return sorted({label.value for group in groups for label in group if label.field == "lemma"})
 
     def reading(self) -> str:

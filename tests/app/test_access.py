@@ -11,9 +11,9 @@ from browser import served
 from playwright.sync_api import expect
 
 from syntaxlens.common.errors import InputError
-from syntaxlens.dash_app import server
-from syntaxlens.dash_app.access import Access
 from syntaxlens.dash_app.app import create_app
+from syntaxlens.dash_app.framework import server
+from syntaxlens.dash_app.framework.access import Access
 
 ASKED = {"url": "/", "screen": [1280, 720], "shown": []}
 

@@ -9,15 +9,15 @@ import pytest
 from helpers import filler, row
 
 import syntaxlens
-from syntaxlens.dash_app import routing
-from syntaxlens.dash_app.access import Access
-from syntaxlens.dash_app.address import Address, feature_path
 from syntaxlens.dash_app.app import create_app
 from syntaxlens.dash_app.atlas import Atlas
+from syntaxlens.dash_app.framework import routing
+from syntaxlens.dash_app.framework.access import Access
+from syntaxlens.dash_app.framework.address import Address, feature_path
+from syntaxlens.dash_app.framework.page_request import PageRequest
 from syntaxlens.dash_app.panels import feature_map
 from syntaxlens.dash_app.panels.reading import relations
-from syntaxlens.dash_app.visit import Visit
-from syntaxlens.queries import browse
+from syntaxlens.queries.browse import listings
 
 FEATURE = "/feature/sample/wide/100"
 
@@ -43,7 +43,7 @@ def said(app, url):
 
 
 def atlas(db, **settings):
-    return Atlas(Visit(db, Address("/", settings), browse.source_nodes(db)))
+    return Atlas(PageRequest(db, Address("/", settings), listings.source_nodes(db)))
 
 
 def test_outliers_are_shown_as_such_and_counted_as_neither_strong_nor_weak(app, name):
@@ -65,7 +65,7 @@ def test_logits_without_weights_are_shown(app, name):
 
 
 def test_the_app_starts_without_the_slow_libraries():
-    code = "import sys, syntaxlens.dash_app.server; print(*sys.modules)"
+    code = "import sys, syntaxlens.dash_app.framework.server; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"spacy", "umap", "numba", "scipy"} & set(loaded)
 

@@ -1,12 +1,12 @@
 """Merging, folding and hiding, on trees small enough to work out by hand."""
 
 from syntaxlens.dash_app import text
+from syntaxlens.dash_app.framework.page_request import Size
 from syntaxlens.dash_app.panels.sentences import shaded
 from syntaxlens.dash_app.pictures import branches
 from syntaxlens.dash_app.pictures.arcs import Arcs, kept_words
 from syntaxlens.dash_app.pictures.folding import fold
-from syntaxlens.dash_app.visit import Size
-from syntaxlens.queries.views import Context, Word
+from syntaxlens.queries.browse.views import Context, Word
 
 
 def context(rank, written, piece="", offset=0):

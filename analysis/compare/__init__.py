@@ -1,0 +1,1 @@
+"""Structure across features and across sources. docs/comparing.md gives the methods."""

@@ -1,0 +1,164 @@
+"""Which features have which patterns, whether or not mining chose the pattern for them.
+
+A feature *has* a pattern that holds at a third of its strong peaks or more. The patterns asked about are those that
+were mined from a feature that has them.
+"""
+
+import io
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from syntaxlens.analysis.compare.surroundings import Paths, Walk, matching
+from syntaxlens.common import folders
+from syntaxlens.common.chunks import by_count
+from syntaxlens.common.errors import DatabaseError
+from syntaxlens.common.feature_ids import feature_id, source_of
+from syntaxlens.common.terminal import progress
+from syntaxlens.queries.browse import listings
+from syntaxlens.queries.readback import tables
+from syntaxlens.store.database import Database
+from syntaxlens.store.statements import Statements
+
+if TYPE_CHECKING:
+    from syntaxlens.analysis.corpus.feature_batches import FeatureBatches
+
+CYPHER = Statements(__file__)
+_MINING = {"kind": pl.String, "reading": pl.String, "surprise": pl.Float64}
+_COUNTS = {"pattern": pl.String, "feature": pl.String, "support": pl.Int32, "strong": pl.Int32}
+# A row for each feature that has a pattern. The last three columns are null unless it was mined from that feature.
+TABLE = pl.Schema(_COUNTS | _MINING)
+_BATCHES_AT_ONCE = 8  # more are a little quicker, and take much more memory
+_ROWS_IN_A_PART = 1_000_000
+_FEW = 200  # features: for so many, counting afresh is no reason to count a whole source
+_counting = defaultdict[str, threading.Lock](threading.Lock)  # by source
+
+
+def of_source(db: Database, source: str) -> pl.DataFrame:
+    """TABLE for all its features. A source that was stored without it is counted now, once."""
+    revision = listings.whole_source(db, source)["revision"]
+    with _counting[source]:
+        return _loaded(db, source, revision)
+
+
+def among(db: Database, features: Sequence[str]) -> pl.DataFrame:
+    """TABLE for these features, and the patterns that were mined from any of them."""
+    features = list(dict.fromkeys(features))
+    if (table := _at_hand(db, features)) is not None:
+        return table.filter(pl.col("pattern").is_in(table.drop_nulls("kind")["pattern"].implode()))
+    patterns = mined(db, features)
+    return _with_mining(_count_in_graph(db, features, patterns), patterns)
+
+
+def between(db: Database, feature: str, others: Sequence[str]) -> pl.DataFrame:
+    """The rows of `among` that are needed to compare one feature with each of the others."""
+    if (table := _at_hand(db, [feature, *others])) is not None:
+        return table
+    patterns = mined(db, [feature, *others])
+    ours = patterns.filter(feature=feature)
+    theirs = patterns.filter(pl.col("feature") != feature)
+    counts = pl.concat([_count_in_graph(db, [feature], patterns), _count_in_graph(db, others, ours)])
+    return pl.concat([_with_mining(counts, patterns), theirs], how="diagonal").unique(["pattern", "feature"])
+
+
+def mined(db: Database, features: Sequence[str]) -> pl.DataFrame:
+    """feature, pattern, kind, reading and surprise. A lone word is both a subtree and a sequence, and is given once."""
+    lists = {name: pl.List(kind) for name, kind in ({"pattern": pl.String} | _MINING).items()}
+    found = db.frame(CYPHER["mined_patterns"], {"feature": pl.String, **lists}, ids=list(features)).explode(list(lists))
+    return found.sort("pattern", "kind").unique(["feature", "pattern"], keep="first", maintain_order=True)
+
+
+def count(db: Database, source: str, batches: "FeatureBatches") -> pl.DataFrame:
+    """TABLE for a source whose patterns have been mined."""
+    ids = [feature_id(source, index) for index in tables.feature_indexes(db, source)]
+    patterns = pl.concat([mined(db, batch) for batch in by_count(ids, 4096)] or [mined(db, [])])
+    texts = patterns["pattern"].unique().sort()
+    paths, counts = Paths(texts), [pl.DataFrame(schema=_COUNTS)]
+    with progress("Counting shared patterns"):
+        for some in by_count((batch.peaks.filter("strong")["feature", "token"] for batch in batches), _BATCHES_AT_ONCE):
+            peaks = pl.concat(some)
+            indexes, owners = np.unique(peaks["feature"].to_numpy(), return_inverse=True)
+            walk = paths.walk_corpus(batches.text, peaks["token"].to_numpy())
+            counts.append(_count(texts, [feature_id(source, index) for index in indexes], owners, paths, walk))
+    return _with_mining(pl.concat(counts), patterns)
+
+
+def store(db: Database, source: str, table: pl.DataFrame) -> None:
+    """Replace what was stored. As Parquet inside a few nodes: as edges, it would be slow to write and to read."""
+    db.write(CYPHER["clear_supports"], source=source)
+    _write(db, source, table, None)
+
+
+def _write(db: Database, source: str, table: pl.DataFrame, revision: str | None) -> None:
+    parts = list(table.iter_slices(_ROWS_IN_A_PART)) or [table]
+    for number, part in enumerate(parts):
+        part.write_parquet(file := io.BytesIO(), row_group_size=_ROWS_IN_A_PART)
+        given = {"part": number, "parts": len(parts), "table": file.getvalue()}
+        db.write(CYPHER["write_supports"], source=source, revision=revision, **given)
+
+
+@lru_cache(4)
+def _loaded(db: Database, source: str, revision: str) -> pl.DataFrame:
+    stored = db.rows(CYPHER["supports"], source=source)
+    if stored and len(stored) == stored[0]["parts"]:
+        return pl.concat(pl.read_parquet(row["table"]) for row in stored)
+    from syntaxlens.analysis.corpus.feature_batches import FeatureBatches
+
+    with folders.scratch() as folder:
+        with progress(f"Reading {source}, to count its shared patterns once"):
+            batches = FeatureBatches(tables.stream_source(db, source), folder / "edges")
+        table = count(db, source, batches)
+    listings.whole_source(db, source)  # a load or a removal may have begun meanwhile
+    with suppress(DatabaseError):  # a user who may only read gets the answer all the same
+        _write(db, source, table, revision)
+    return table
+
+
+def _at_hand(db: Database, features: Sequence[str]) -> pl.DataFrame | None:
+    """The features' rows in their source's table. None if they are of several sources, or few and there is no table."""
+    sources = sorted(set(map(source_of, features)))
+    for source in sources:
+        listings.whole_source(db, source)
+    if len(sources) != 1:
+        return None
+    if len(features) <= _FEW and not db.rows(CYPHER["has_supports"], source=sources[0]):
+        return None
+    return of_source(db, sources[0]).filter(pl.col("feature").is_in(list(features)))
+
+
+def _count_in_graph(db: Database, features: Sequence[str], patterns: pl.DataFrame) -> pl.DataFrame:
+    texts = patterns["pattern"].unique().sort()
+    paths, counts = Paths(texts), [pl.DataFrame(schema=_COUNTS)]
+    for batch in by_count(features, _FEW):
+        owners, walk = paths.walk_graph(db, batch)
+        counts.append(_count(texts, batch, owners, paths, walk))
+    return pl.concat(counts)
+
+
+def _count(texts: pl.Series, features: Sequence[str], owners: np.ndarray, paths: Paths, walk: Walk) -> pl.DataFrame:
+    """`owners` has each peak's place among the `features`, ascending."""
+    strong = np.bincount(owners, minlength=len(features))
+    found = list(_having(matching(paths, walk), owners, strong))
+    feature, support = np.concatenate([np.zeros((2, 0), np.int32), *found], axis=1)
+    pattern = np.repeat(np.arange(len(texts)), [each.shape[1] for each in found])
+    columns = texts.gather(pattern), pl.Series(features, dtype=pl.String).gather(feature), support, strong[feature]
+    return pl.DataFrame(dict(zip(_COUNTS, columns, strict=True)), _COUNTS)
+
+
+def _having(matches: Iterable[np.ndarray], owners: np.ndarray, strong: np.ndarray) -> Iterator[np.ndarray]:
+    """For each pattern's matching peaks, two rows: the features that have it, and their supports."""
+    for peaks in matches:
+        support = np.bincount(owners[peaks])
+        features = np.flatnonzero(support)
+        features = features[3 * support[features] >= strong[features]]
+        yield np.array([features, support[features]], np.int32)
+
+
+def _with_mining(counts: pl.DataFrame, patterns: pl.DataFrame) -> pl.DataFrame:
+    return counts.join(patterns, on=["pattern", "feature"], how="left", maintain_order="left").cast(TABLE)

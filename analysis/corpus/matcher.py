@@ -1,0 +1,136 @@
+"""Patterns matched over a corpus's arrays: the second back end, for when there are too many to ask Cypher each."""
+
+import numpy as np
+
+from syntaxlens.analysis.corpus.corpus import COLUMNS, STEPS, Corpus, Trees, neighbour
+from syntaxlens.analysis.jit import compiled, inner
+from syntaxlens.queries.patterns import Pattern
+from syntaxlens.queries.patterns.nodes import Node, places
+
+_DEP, _HAS, _MASK = -1, -2, -3  # tests of something other than a column of labels
+_NO_MASKS = np.zeros((0, 0), np.bool_)
+
+
+def matches(corpus: Corpus, pattern: Pattern, peaks: np.ndarray, *, looking_back: bool = False) -> np.ndarray:
+    """Those of the tokens `peaks` at which the pattern holds; with `looking_back`, on no token after the peak."""
+    for part in pattern.parts:
+        peaks = peaks[bind(corpus, part, peaks, looking_back)[:, 0] >= 0]
+    return peaks
+
+
+def search(corpus: Corpus, pattern: Pattern, *, looking_back: bool = False) -> np.ndarray:
+    """All the tokens at which the pattern holds, ascending. It starts from the rarest word at a known offset."""
+    fewest = None
+    for part in pattern.parts:
+        offsets: list[int | None] = []
+        for node, parent, link in places(part):
+            before = offsets[parent] if link else 0
+            offsets.append(
+                offset := None
+                if before is None or (link and link.step in "<>")
+                else before + int(f"{link.step}1" if link else 0)
+            )
+            for group in node.slot if offset is not None else ():
+                tokens = [corpus.tokens_with(*label) for label in group]
+                if fewest is None or sum(map(len, tokens)) < sum(map(len, fewest[0])):
+                    fewest = tokens, offset or 0
+    peaks = np.unique(np.concatenate(fewest[0])) - fewest[1] if fewest else np.arange(len(corpus))
+    return matches(corpus, pattern, peaks[(peaks >= 0) & (peaks < len(corpus))], looking_back=looking_back)
+
+
+def bind(corpus: Corpus, root: Node, peaks: np.ndarray, looking_back: bool = False) -> np.ndarray:
+    """For each peak, the tokens that the first match binds to `places(root)`, or -1s."""
+    found = places(root)
+    groups: list[list[list[tuple[int, int, int]]]] = [[] for _ in found]  # by place: all of, any of, test
+    needles, masks = bytearray(), list[np.ndarray]()
+    for number, (node, parent, link) in enumerate(found):
+        if link and link.relations:
+            child = number if link.step == ">" else parent
+            groups[child].append([(_DEP, corpus.code("dep", relation), 0) for relation in link.relations])
+        for group in node.slot:
+            groups[number].append(tests := [])
+            for field, value in group:
+                if field == "has":
+                    tests.append((_HAS, len(needles), len(value.encode())))
+                    needles += value.encode()
+                else:
+                    tests.append((COLUMNS.index(field), corpus.code(field, value), 0))
+        for negated in (link for link in node.links if link.negated):
+            # A negation looks only at the token that it hangs on, so it can be settled for all tokens beforehand.
+            present = Node((), (negated._replace(negated=False),))
+            masks.append(bind(corpus, present, np.arange(len(corpus)))[:, 0] < 0)
+            groups[number].append([(_MASK, len(masks) - 1, 0)])
+    nodes, table = [], list[tuple[int, ...]]()
+    for (_, parent, link), own in zip(found, groups, strict=True):
+        first = len(table)
+        table += [(*test, n == len(group) - 1) for group in own for n, test in enumerate(group)]
+        nodes.append((parent, STEPS.index(link.step) if link else 0, first, len(table)))
+    return _bind(
+        corpus.trees,
+        np.array(nodes, np.int32),
+        np.array(table, np.int32).reshape(-1, 4),
+        np.frombuffer(needles, np.uint8),
+        np.array(masks) if masks else _NO_MASKS,
+        peaks.astype(np.int32, copy=False),
+        looking_back,
+    )
+
+
+@compiled
+def _bind(
+    trees: Trees,
+    nodes: np.ndarray,
+    tests: np.ndarray,
+    needles: np.ndarray,
+    masks: np.ndarray,
+    peaks: np.ndarray,
+    looking_back: bool,
+) -> np.ndarray:
+    result = np.full((len(peaks), len(nodes)), -1, np.int32)
+    bound, tried = np.zeros(len(nodes), np.int32), np.zeros(len(nodes) + 1, np.int32)
+    for row in range(len(peaks)):
+        place, tried[0] = 0, 0
+        while 0 <= place < len(nodes):
+            if place:
+                token = neighbour(trees, bound[nodes[place, 0]], nodes[place, 1], tried[place])
+            else:
+                token = -1 if tried[0] else peaks[row]
+            tried[place] += 1
+            if token < 0:
+                place -= 1
+                continue
+            fits, satisfied = not (looking_back and token > peaks[row]), False
+            for earlier in range(place):
+                fits = fits and bound[earlier] != token
+            for n in range(nodes[place, 2], nodes[place, 3]):
+                kind, value = tests[n, 0], tests[n, 1]
+                if satisfied or not fits:
+                    pass
+                elif kind >= 0:
+                    satisfied = trees.labels[trees.word[token], kind] == value
+                elif kind == _DEP:
+                    satisfied = trees.dep[token] == value
+                elif kind == _MASK:
+                    satisfied = masks[value, token]
+                else:
+                    satisfied = _contains(trees, trees.word[token], needles[value : value + tests[n, 2]])
+                if tests[n, 3]:  # the last of its group
+                    fits, satisfied = fits and satisfied, False
+            if fits:
+                bound[place] = token
+                place += 1
+                tried[place] = 0
+        if place > 0:
+            result[row] = bound
+    return result
+
+
+@inner
+def _contains(trees: Trees, word: int, needle: np.ndarray) -> bool:
+    for start in range(trees.first_byte[word], trees.first_byte[word + 1] - len(needle) + 1):
+        same = 0
+        while same < len(needle) and trees.text[start + same] == needle[same]:
+            same += 1
+        if same == len(needle):
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""The two-dimensional maps of a source's features."""

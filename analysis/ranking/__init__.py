@@ -1,0 +1,1 @@
+"""Choosing each feature's patterns among the groups that Cypher has mined."""

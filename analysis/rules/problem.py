@@ -1,0 +1,128 @@
+"""One feature's examples and candidate atoms, laid out for the search.
+
+Atoms go by their numbers in `Problem.atoms`, and sets of examples are rows of bits.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from syntaxlens.analysis.corpus.corpus import Trees
+from syntaxlens.analysis.jit import compiled
+from syntaxlens.analysis.rules import atoms as packed
+from syntaxlens.analysis.rules.atoms import HAS, LABEL, LEMMA, POS, SHAPE, Postings
+
+MAX_RULES, MAX_ATOMS, MAX_WORDS = 5, 3, 5
+# What rules may use: the peak's word alone; that and fixed words before it; any labels there; dependencies too.
+WORD, PHRASE, SEQUENCE, ANYTHING = range(4)
+BOTH_HALVES = 2  # beside 0 and 1, the halves of the contexts
+MEMO = 1 << 13
+
+
+class Tuning(NamedTuple):
+    unseen_matches: float = 20.0  # added to a rule's count, for the rare word that the corpus happens to lack
+    trust: float = 4.0  # how many words of a feature's own windows weigh as much as the estimate of precision
+    per_atom: float = 0.95  # what is left of a rule's promise for each atom after its first
+    per_dependency: float = 0.9
+    least_gain: float = 0.005  # of F, for one more word or rule
+    least_share: float = 0.35  # of its examples, that a rule must keep when it gains an atom
+    per_spelling: float = 0.97  # for a word as written, so that the plainer lemma wins a near tie
+
+
+class Problem(NamedTuple):
+    tokens: np.ndarray  # of the feature's own windows, ascending
+    silent_in: np.ndarray  # by those: the half in which it is a known negative, else -1
+    next_place: np.ndarray  # [column or piece, place among `tokens`]: the next with the same label, or -1
+    atoms: np.ndarray  # ascending, so that those that differ only in their word stand together
+    first_place: np.ndarray  # by atom: the first of `tokens` that has its label
+    row: np.ndarray  # by atom: into `next_place`
+    needs: np.ndarray  # by atom: the least of the families that may use it
+    holds: np.ndarray  # [atom, bits]
+    examples: np.ndarray  # [half or BOTH_HALVES, bits]
+    peaks: np.ndarray  # [bits]
+    unseen_positives: float  # the estimated number of positives in the rest of the corpus
+    memo_keys: np.ndarray
+    memo: np.ndarray  # [slot, (corpus count, negatives in each half)]; -1 until they are needed
+    tuning: Tuning
+
+
+@compiled
+def build_problem(
+    trees: Trees,
+    postings: Postings,
+    tokens: np.ndarray,
+    half: np.ndarray,
+    status: np.ndarray,
+    pieces: np.ndarray,
+    unseen_positives: float,
+    tuning: Tuning,
+) -> Problem:
+    positives = np.flatnonzero(status > 0)
+    width = (len(positives) + 63) // 64
+    examples, peaks = np.zeros((3, width), np.uint64), np.zeros(width, np.uint64)
+    found, owner, count = np.empty(len(positives) * 96, np.int64), np.empty(len(positives) * 96, np.int64), 0
+    for example, place in enumerate(positives):
+        bit = np.uint64(1) << np.uint64(example & 63)
+        examples[half[place], example >> 6] |= bit
+        examples[BOTH_HALVES, example >> 6] |= bit
+        if status[place] == 2:
+            peaks[example >> 6] |= bit
+        added = packed.atoms_of(trees, postings, tokens[place], pieces, found[count : count + 96])
+        owner[count : count + added] = example
+        count += added
+    order = np.argsort(found[:count])
+    atoms, holds, kept, first = np.empty(count, np.int64), np.zeros((count, width), np.uint64), 0, 0
+    row, needs = np.empty(count, np.int64), np.empty(count, np.int64)
+    for end in range(1, count + 1):
+        atom = found[order[first]]
+        if end < count and found[order[end]] == atom:
+            continue
+        path, column = atom >> 32, postings.column[atom & LABEL]
+        # A word seen once can still join others in a slot. Anything else must be common enough to matter.
+        if end - first >= max(2, len(positives) // (25 if path < 4 else 10)) or (path <= 1 and column == LEMMA):
+            for n in range(first, end):
+                holds[kept, owner[order[n]] >> 6] |= np.uint64(1) << np.uint64(owner[order[n]] & 63)
+            atoms[kept], row[kept] = atom, column
+            for n in range(len(pieces)):
+                row[kept] += n * (pieces[n] == atom)
+            is_open = column == POS or (column == SHAPE and path > 0)
+            needs[kept] = ANYTHING if path >= 4 else SEQUENCE if is_open else PHRASE if path else WORD
+            kept += 1
+        first = end
+    silent_in = np.where(status == 0, half, np.int8(-1))
+    first_place, next_place = _chains(trees, postings, tokens, pieces, atoms[:kept])
+    memo_keys, memo = np.zeros(MEMO, np.int64), np.empty((MEMO, 3))
+    return Problem(
+        tokens,
+        silent_in,
+        next_place,
+        atoms[:kept],
+        first_place,
+        row,
+        needs,
+        holds,
+        examples,
+        peaks,
+        unseen_positives,
+        memo_keys,
+        memo,
+        tuning,
+    )
+
+
+@compiled
+def _chains(
+    trees: Trees, postings: Postings, tokens: np.ndarray, pieces: np.ndarray, atoms: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """`Problem.first_place` and `next_place`."""
+    # A table by label, which is written only where it will be read: clearing it would take longer than the rest.
+    first = np.empty(len(postings.column), np.int32)
+    for atom in atoms:
+        first[atom & LABEL] = -1
+    following = np.empty((HAS + len(pieces), len(tokens)), np.int32)
+    for place in range(len(tokens) - 1, -1, -1):
+        for row in range(len(following)):
+            label = packed.label_of(trees, postings, tokens[place], row) if row < HAS else pieces[row - HAS]
+            if row < HAS or packed.has_label(trees, postings, tokens[place], label):
+                following[row, place], first[label] = first[label], place
+    return first[atoms & LABEL], following

@@ -1,0 +1,136 @@
+"""Applying stored rules to text: predictions, and how well they agree with known firings."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+import polars as pl
+
+from syntaxlens.analysis.corpus import matcher
+from syntaxlens.analysis.corpus.corpus import Corpus
+from syntaxlens.common.chunks import by_weight
+from syntaxlens.common.errors import InputError
+from syntaxlens.common.feature_ids import index_of
+from syntaxlens.parsing.columns import END, MAX_CHARACTERS, Text
+from syntaxlens.parsing.workers import parse_batches
+from syntaxlens.queries.browse import listings
+from syntaxlens.queries.patterns import Pattern
+from syntaxlens.queries.patterns.nodes import Label, all_nodes
+from syntaxlens.store.database import Database
+
+PREDICTIONS = pl.Schema(
+    {"line": pl.Int64, "start": pl.Int64, "end": pl.Int64, "feature": pl.String, "word": pl.String, "rule": pl.String}
+)
+_BATCH_CHARACTERS = 300_000
+FEWEST_POSITIVES = 10  # for a feature's F1 to count in a mean
+
+
+def fires_at(corpus: Corpus, rules: Iterable[str]) -> np.ndarray:
+    """The tokens at which any of the rules holds, on that token and those before it."""
+    found = [matcher.search(corpus, Pattern.parse(rule), looking_back=True) for rule in rules]
+    return np.unique(np.concatenate([np.zeros(0, np.int32), *found]))
+
+
+def predict(db: Database, source: str, texts: Sequence[str]) -> pl.DataFrame:
+    """PREDICTIONS for each of the texts, parsed as the source was."""
+    book = _rulebook(db, source, listings.whole_source(db, source).get("revision"))
+    lengths = np.array([len(text) for text in texts], int)
+    if lengths.max(initial=0) > MAX_CHARACTERS:
+        raise InputError(
+            f"Line {lengths.argmax()} (from 0) has over {MAX_CHARACTERS:,} characters. Cut it into several."
+        )
+    parts = by_weight(lengths, _BATCH_CHARACTERS)
+    # Through UTF-8 and back, so that half a surrogate pair becomes one harmless character.
+    batches = (
+        (part.start, [Text.whole(text.encode(errors="replace").decode()) for text in texts[part]]) for part in parts
+    )
+    found = [
+        book.predict(tokens).with_columns(pl.col("line") + first)
+        for first, tokens in parse_batches(listings.pipeline(db, source), batches, len(parts))
+    ]
+    return pl.concat([PREDICTIONS.to_frame(), *found]).sort("line", maintain_order=True)
+
+
+@lru_cache(2)
+def _rulebook(db: Database, source: str, revision: str | None) -> "Rulebook":
+    return Rulebook(dict(listings.rules(db, source).select("feature", "rules").iter_rows()))
+
+
+class Rulebook:
+    """A source's rules, filed under the words that they need, so that a short text meets few of them."""
+
+    def __init__(self, rules: Mapping[str, Sequence[str]]) -> None:
+        self._rules = [(feature, text, Pattern.parse(text)) for feature, texts in rules.items() for text in texts]
+        self._needs = [
+            [group for part in pattern.parts for node in all_nodes(part) for group in node.slot]
+            for _, _, pattern in self._rules
+        ]
+        self._filed: dict[Label, list[int]] = defaultdict(list)
+        for number, groups in enumerate(self._needs):
+            for label in max(
+                groups, key=lambda group: (group[0].field != "pos", min(len(label.value) for label in group))
+            ):
+                self._filed[label].append(number)
+        self._pieces = [
+            label.value
+            for label in {label for groups in self._needs for group in groups for label in group}
+            if label.field == "has"
+        ]
+
+    def predict(self, tokens: pl.DataFrame) -> pl.DataFrame:
+        """PREDICTIONS for parsed text: a row for each word and feature, with the first rule that holds."""
+        corpus = Corpus([tokens])
+        found = [
+            (number, matcher.search(corpus, self._rules[number][2], looking_back=True))
+            for number in self._possible(corpus)
+        ]
+        if not found:
+            return PREDICTIONS.to_frame()
+        counts = [len(places) for _, places in found]
+        rule = np.repeat(np.arange(len(found)), counts)
+        named = pl.DataFrame([self._rules[number][:2] for number, _ in found], ["feature", "rule"], orient="row")[rule]
+        words = tokens.select("start", line="window", end=END, word="text")[
+            np.concatenate([places for _, places in found])
+        ]
+        rows = words.hstack(named).unique(["line", "start", "feature"], keep="first", maintain_order=True)
+        return rows.sort("line", "start", maintain_order=True).select(PREDICTIONS.names()).cast(PREDICTIONS)
+
+    def _possible(self, corpus: Corpus) -> Iterator[int]:
+        present = {Label(field, value) for field, values in corpus.names.items() for value in values}  # type: ignore[arg-type]
+        if self._pieces and len(corpus):
+            pieces = corpus.names["text"].str.extract_many(self._pieces, overlapping=True).explode().drop_nulls()
+            present |= {Label("has", piece) for piece in pieces.unique()}
+        numbers = sorted({number for label in present for number in self._filed.get(label, ())})
+        return (number for number in numbers if not any(present.isdisjoint(group) for group in self._needs[number]))
+
+
+def agreement(predicted: np.ndarray, positives: np.ndarray) -> tuple[float | None, float | None, float | None]:
+    """Precision, recall and F1, each None where it has no denominator."""
+    true = len(np.intersect1d(predicted, positives, assume_unique=True))
+    totals = len(predicted), len(positives), (len(predicted) + len(positives)) / 2
+    precision, recall, f1 = (true / total if total else None for total in totals)
+    return precision, recall, f1
+
+
+def evaluate(rules: pl.DataFrame, truth: Corpus, features: Iterable[int], threshold: float) -> pl.DataFrame:
+    """Score the table of `listings.rules` on a corpus that has every firing of `features`.
+
+    A word is positive where the activation is at least `threshold` times the feature's maximum in the source.
+    """
+    firings = truth.firings.partition_by("feature", as_dict=True)
+    wanted, rows = set(features), []
+    for row in rules.drop_nulls("max_activation").iter_rows(named=True):
+        if (index := index_of(row["feature"])) in wanted:
+            own = firings.get((index,), truth.firings.clear())
+            positives = own.filter(pl.col("activation") >= threshold * row["max_activation"])["token"].to_numpy()
+            ours, word, ngram = (
+                agreement(fires_at(truth, row[name]), positives) for name in ("rules", "word_rules", "ngram_rules")
+            )
+            rows.append((row["feature"], row["kind"], threshold, len(positives), *ours, word[2], ngram[2]))
+    scores = dict.fromkeys(["precision", "recall", "f1", "word_f1", "ngram_f1"], pl.Float64)
+    return pl.DataFrame(
+        rows,
+        {"feature": pl.String, "kind": pl.String, "threshold": pl.Float64, "positives": pl.Int64, **scores},
+        orient="row",
+    )

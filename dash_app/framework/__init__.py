@@ -1,0 +1,1 @@
+"""What every page stands on: the address, routing, markup, access control and the server."""

@@ -1,0 +1,130 @@
+"""Detect how each window's tokens are spelled. One source can mix spellings, as when its files came from two tools."""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from syntaxlens.loader.readers.detokenize import BYTE_OF, BYTE_TOKEN, Spelling, to_bytes
+
+# Anything but the characters that stand for bytes, and what SAEDashboard converts of them.
+_NOT_BYTE_LEVEL = re.compile(f"[^{re.escape(''.join(BYTE_OF))} \n\t—–‘’“”]")
+# The first byte of a character and then one of the bytes 0x80 to 0xA0, as in `âĢ`. No language writes that.
+_ENCODED_CHARACTER = re.compile("[Â-ô][¡-¿]?[Ģ-ł]")
+_ACCENTED_WORD = re.compile("[A-Za-z][Æ-ÿ]|[À-ÿ][A-Za-z]")
+_ANY_SPACE = re.compile(r"[\s▁ĠĊ]")
+# Gemma's tokens, decoded one by one, have real spaces, except for runs of spaces and single bytes.
+_LEFT_AS_PIECE = re.compile(rf"▁{{2,}}|▁\w.*|{BYTE_TOKEN.pattern}")
+_CONTINUATION = re.compile(r"##\w+")
+_WORD_END, _WORD_START = re.compile(r"(\w|</w>)$"), re.compile(r"[^\W\d_]{2}")
+_FEWEST_GLUED_WORDS = 4  # fewer could be the pieces of one long word
+_MOSTLY_WORDS = 0.4  # of a window's tokens. In a URL or in base64, fewer are words that follow a word
+_FEW_SPACES = 0.1  # for each token. Line breaks and indents survive where the spaces before words are lost
+_TOO_MANY_GLUED = 0.02  # of a source's windows. In ordinary text, about one short window in 20,000 looks glued
+
+
+class SpellingVotes:
+    """A window that shows its spelling keeps it. The source's other windows decide for the rest: `Ã©` is also text."""
+
+    def __init__(self) -> None:
+        self._votes: Counter[Spelling] = Counter()
+        self._windows = self._with_spaces = self._glued = self._briefly_glued = 0
+        self._glued_example = ""
+
+    def add_window(self, tokens: Sequence[str]) -> None:
+        shown = self.add(tokens)
+        self._windows += 1
+        self._with_spaces += any(map(_ANY_SPACE.search, tokens))
+        if (words := _glued_words(tokens)) >= 2 and shown in (None, "plain"):
+            self._glued += words >= _FEWEST_GLUED_WORDS
+            self._briefly_glued += 1
+            self._glued_example = self._glued_example or "".join(tokens)[:60]
+
+    def add(self, tokens: Sequence[str]) -> Spelling | None:
+        """Count the tokens' vote. Returns their spelling, if they leave no doubt about it."""
+        shown = _shown(tokens)
+        if vote := shown or _likely(tokens):
+            self._votes[vote] += 1
+        return shown
+
+    def spelling_of(self, tokens: Sequence[str]) -> Spelling:
+        if shown := _shown(tokens):
+            return shown
+        if self._votes["wordpiece"] and (not self._with_spaces or _glued_words(tokens) >= _FEWEST_GLUED_WORDS):
+            return "wordpiece"
+        candidates: list[Spelling] = ["plain", "bytes", "sentencepiece"]
+        if _likely(tokens) == "bytes":
+            candidates.remove("sentencepiece")
+        return max(candidates, key=self._votes.__getitem__)
+
+    def lost_spaces(self) -> str | None:
+        """Why the source's words cannot be recovered, if they cannot."""
+        glued = self._glued
+        if not self._with_spaces and self._briefly_glued >= max(_FEWEST_GLUED_WORDS, self._windows / 2):
+            glued = self._briefly_glued  # short windows prove it only together
+        if self._votes["wordpiece"] or not glued or glued < _TOO_MANY_GLUED * self._windows:
+            return None
+        return (
+            f"the tokens of {glued:,} of its {self._windows:,} windows have lost their spaces, so words cannot "
+            f"be told from pieces of words: {self._glued_example!r}. Decoding SentencePiece tokens one at a time does "
+            "that. Save them with `tokenizer.convert_ids_to_tokens`. If each token is a whole word, give --spelling "
+            "wordpiece; if the text really has no spaces, give --spelling plain."
+        )
+
+
+def _shown(tokens: Sequence[str]) -> Spelling | None:
+    """The spelling, if these tokens leave no doubt about it."""
+    text = "".join(tokens)
+    if "▁" in text or "<0x" in text or "Ġ" in text:
+        spaced = sum(token.startswith(" ") for token in tokens)
+        byte_level = sum(token.startswith("Ġ") for token in tokens)
+        pieces = sum(token.startswith("▁") or bool(BYTE_TOKEN.fullmatch(token)) for token in tokens)
+        if pieces > spaced + byte_level:
+            return "sentencepiece"
+        if byte_level > spaced + pieces:
+            return "bytes"
+        if not byte_level and any(map(_LEFT_AS_PIECE.fullmatch, tokens)):
+            return "sentencepiece"
+    could_be_wordpiece = not (_ANY_SPACE.search(text) or _ENCODED_CHARACTER.search(text))
+    if could_be_wordpiece and any(token in ("[CLS]", "[SEP]") or _CONTINUATION.fullmatch(token) for token in tokens):
+        return "wordpiece"
+    if text.isascii():
+        return None
+    if _likely(tokens) == "bytes":
+        return "bytes" if _ENCODED_CHARACTER.search(text) else None
+    if _ENCODED_CHARACTER.search(text):
+        return None
+    has_real_letters = any(c.isalpha() for c in _NOT_BYTE_LEVEL.findall(text)) or any(
+        map(_ACCENTED_WORD.search, tokens)
+    )
+    return "plain" if has_real_letters else None
+
+
+def _likely(tokens: Sequence[str]) -> Spelling | None:
+    """Byte-level if reading the characters as bytes gives other text that is valid UTF-8."""
+    text = "".join(tokens)
+    if text.isascii():
+        return None
+    if _NOT_BYTE_LEVEL.search(text):
+        return "plain"
+    data = b"".join(to_bytes(token, "bytes") for token in tokens)
+    # A window can be cut inside a character, so a fragment at either edge proves nothing.
+    inner = data[:3].lstrip(bytes(range(0x80, 0xC0))) + data[3:]
+    repaired = codecs.getincrementaldecoder("utf-8")("replace").decode(inner)
+    if "\ufffd" in repaired:
+        return "plain"
+    return "bytes" if repaired not in text else None
+
+
+def _glued_words(tokens: Sequence[str]) -> int:
+    """How many words follow a word with no space, if the window is mostly such. Scripts without case have none."""
+    text = "".join(tokens)
+    if sum(map(text.count, " ▁Ġ")) > _FEW_SPACES * len(tokens):
+        return 0
+    words = sum(
+        bool(_WORD_END.search(before) and _WORD_START.match(token))
+        and (token.islower() or (token.istitle() and len(token) > 3))
+        for before, token in pairwise(tokens)
+    )
+    return words if words >= _MOSTLY_WORDS * len(tokens) else 0

@@ -1,0 +1,159 @@
+"""Take in one source's records, in any order, and lay them out on disk by feature.
+
+Nothing here touches the graph, so a bad record anywhere in the input changes nothing.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from syntaxlens.common.spool import Spool
+from syntaxlens.loader.prepare.encoding_votes import SpellingVotes
+from syntaxlens.loader.readers.detokenize import Spelling, repair_token
+from syntaxlens.loader.readers.records import Coverage, Facts, Firings, WindowActivations
+
+_FEATURES_IN_A_BUCKET = 512
+_CONTEXTS_IN_MEMORY = 100_000
+_FIRINGS_IN_MEMORY = 2_000_000
+_NEGATIVE = "negative activations (negate the values to study them)"
+# `record` tells apart the input's contexts; `spelled` numbers its distinct lists of tokens.
+_FIRINGS = pl.Schema(
+    {"feature": pl.Int32, "record": pl.Int64, "spelled": pl.Int32, "position": pl.Int32, "activation": pl.Float64}
+)
+
+
+class StagedSource:
+    def __init__(self, name: str, folder: Path, keep_silent: bool) -> None:
+        folder.mkdir()
+        self.name, self.folder, self._keep_silent = name, folder, keep_silent
+        self.features: set[int] = set()  # those whose contexts the input lists, even if it lists none
+        self.left_out: Counter[str] = Counter()
+        self.coverage: set[Coverage] = set()
+        self.neuronpedia: str | None = None  # the source's name there
+        self.mixing: str | None = None  # why its files may be those of several SAEs
+        self.corpus_tokens = 0  # in the token matrices, if the input has any
+        self.token_lists = Spool[tuple[list[str], Spelling | None]](folder / "tokens")
+        self.votes = SpellingVotes()
+        self.special: set[str] = set()  # the tokens that the input's tokenizers call special
+        self._spelled: dict[int, int] = {}
+        self._matrices: dict[str, tuple[int, np.ndarray]] = {}
+        self._listed: dict[int, set[int]] = defaultdict(set)  # the token lists of each feature's rows, if `keep_silent`
+        self._records = 0
+        self._contexts: list[tuple[int, int, int, np.ndarray, np.ndarray]] = []
+        self._waiting_firings = 0
+        self._buckets: dict[int, list[Path]] = defaultdict(list)
+        self._facts = Spool[tuple[dict[str, Any], Spelling | None]](folder / "facts")
+        self._facts_of: dict[int, list[int]] = defaultdict(list)
+
+    def add_context(self, context: WindowActivations) -> None:
+        self.features.add(context.feature)
+        self.coverage.add("windows")
+        if self._keep_silent:
+            self._listed[context.feature].add(self._intern(context.tokens, context.spelling))
+        (positions,) = (context.values > 0).nonzero()
+        negative = int(np.count_nonzero(context.values)) - len(positions)
+        self.left_out[_NEGATIVE] += negative
+        if not len(positions):
+            self.left_out["rows with only negative activations" if negative else "all-zero rows"] += 1
+            return
+        spelled = self._intern(context.tokens, context.spelling)
+        self._contexts.append((context.feature, self._records, spelled, positions, context.values[positions]))
+        self._records += 1
+        self._waiting_firings += len(positions)
+        if len(self._contexts) >= _CONTEXTS_IN_MEMORY or self._waiting_firings >= _FIRINGS_IN_MEMORY:
+            self._flush()
+
+    def add_firings(self, firings: Firings, wanted: np.ndarray) -> None:
+        matrix = firings.matrix
+        if matrix.name not in self._matrices:
+            self._matrices[matrix.name] = self._records, np.full(matrix.shape[0], -1, np.int32)
+            self._records += matrix.shape[0]
+            self.special |= matrix.special
+            self.corpus_tokens += matrix.shape[0] * matrix.shape[1]
+        first_record, spelled = self._matrices[matrix.name]
+        self.coverage.add(firings.coverage)
+        self.features.update(np.unique(firings.feature[wanted]).tolist())
+        self.left_out[_NEGATIVE] += int(np.count_nonzero(wanted & (firings.activation < 0)))
+        keep = wanted & (firings.activation > 0)
+        rows = firings.row[keep]
+        for row in (np.flatnonzero(spelled < 0) if self._keep_silent else np.unique(rows[spelled[rows] < 0])).tolist():
+            spelled[row] = self._intern(matrix.row(row), matrix.spelling)
+        self._write(
+            firings.feature[keep], first_record + rows, spelled[rows], firings.position[keep], firings.activation[keep]
+        )
+
+    def add_facts(self, facts: Facts) -> None:
+        if facts.whole:
+            self.features.add(facts.feature)
+        for name in "top_logits", "bottom_logits":
+            if facts.spelling is None and name in facts.properties:
+                for token in facts.properties[name]:
+                    self.votes.add([token])
+        self._facts_of[facts.feature].append(self._facts.append((facts.properties, facts.spelling)))
+
+    def has_every_row(self) -> bool:
+        """Whether each feature has a row for each window. It needs `keep_silent`."""
+        return all(len(self._listed[feature]) == len(self.token_lists) for feature in self.features)
+
+    def refusal(self, spelling: Spelling | None) -> str | None:
+        """Why these records, though each is sound, must not be written. `spelling` is the one that the user named."""
+        lost_spaces = None if spelling else self.votes.lost_spaces()
+        return self.mixing or (lost_spaces and f"{self.name}: {lost_spaces}")
+
+    @property
+    def described(self) -> set[int]:
+        """The features that have facts."""
+        return set(self._facts_of)
+
+    def facts(self, feature: int, spelling: Spelling | None) -> dict[str, Any]:
+        """All that the input says of a feature, with its logits' tokens repaired."""
+        merged: dict[str, Any] = {"neuronpedia": self.neuronpedia} if self.neuronpedia else {}
+        explanations = []
+        for properties, own_spelling in map(self._facts.__getitem__, self._facts_of.get(feature, [])):
+            explanations += properties.pop("explanations", [])
+            for name in properties.keys() & {"top_logits", "bottom_logits"}:
+                properties[name] = [
+                    repair_token(token, own_spelling or spelling or self.votes.spelling_of([token]))
+                    for token in properties[name]
+                ]
+            merged |= properties
+        return {
+            "index": feature,
+            "properties": merged,
+            "explanations": list(dict.fromkeys(explanations)),
+            "has_contexts": feature in self.features,
+        }
+
+    def buckets(self) -> Iterator[pl.DataFrame]:
+        """The firings, a range of features at a time, in the order of the features."""
+        self._flush()
+        for _, files in sorted(self._buckets.items()):
+            yield pl.read_parquet(files, glob=False)
+
+    def _intern(self, tokens: list[str], spelling: Spelling | None) -> int:
+        key = hash(("\0\x1f".join(tokens), spelling))
+        if key not in self._spelled:
+            self._spelled[key] = self.token_lists.append((tokens, spelling))
+            if spelling is None:
+                self.votes.add_window(tokens)
+        return self._spelled[key]
+
+    def _flush(self) -> None:
+        if self._contexts:
+            *columns, positions, values = zip(*self._contexts, strict=True)
+            counts = list(map(len, positions))
+            self._write(
+                *(np.repeat(column, counts) for column in columns), np.concatenate(positions), np.concatenate(values)
+            )
+            self._contexts, self._waiting_firings = [], 0
+
+    def _write(self, *columns: Sequence[Any] | np.ndarray) -> None:
+        frame = pl.DataFrame(dict(zip(_FIRINGS, columns, strict=True))).cast(_FIRINGS)
+        for (bucket,), rows in frame.group_by(pl.col("feature") // _FEATURES_IN_A_BUCKET):
+            path = self.folder / f"firings-{bucket}-{len(self._buckets[bucket])}.parquet"
+            rows.write_parquet(path, compression="lz4")
+            self._buckets[bucket].append(path)

@@ -1,0 +1,87 @@
+"""What readers hand to the loader, whatever the format."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from syntaxlens.loader.readers.detokenize import Spelling
+
+# What a missing firing means: silence anywhere in the corpus, silence inside the feature's own windows, or nothing.
+Coverage = Literal["corpus", "windows", "firings"]
+MAX_WINDOW_TOKENS = 32_768
+MAX_FEATURE = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class ReaderOptions:
+    """What a reader may need beyond its file."""
+
+    name: str = "source"  # for an input that does not name its own source
+    tokenizer: str | None = None
+    tokens: Path | None = None
+
+
+@dataclass(slots=True)
+class WindowActivations:
+    """A window as text, and one feature's activation on each of its model tokens."""
+
+    source: str
+    feature: int
+    tokens: list[str]
+    values: np.ndarray
+    spelling: Spelling | None = None  # None: decided from all the source's windows
+
+
+@dataclass(frozen=True, eq=False)
+class TokenMatrix:
+    """Windows as rows of vocabulary ids."""
+
+    name: str  # equal for equal matrices, as delphi repeats one in every shard
+    shape: tuple[int, int]
+    row: Callable[[int], list[str]]
+    spelling: Spelling
+    special: frozenset[str]  # the tokens that its tokenizer calls special
+
+
+@dataclass
+class Firings:
+    """Many activations, each at a row and a position of a token matrix."""
+
+    source: str
+    matrix: TokenMatrix
+    feature: np.ndarray
+    row: np.ndarray
+    position: np.ndarray
+    activation: np.ndarray
+    coverage: Coverage
+
+
+@dataclass
+class Facts:
+    """What an input says of a feature besides its contexts, as properties of its node."""
+
+    source: str
+    feature: int
+    properties: dict[str, Any] = field(default_factory=dict)
+    whole: bool = False  # its contexts come with it, so if it has none, it is dead and not merely missing
+    spelling: Spelling | None = None
+
+
+@dataclass
+class Note:
+    """Something that the summary should tell."""
+
+    text: str
+
+
+@dataclass(slots=True)
+class Origin:
+    """The source is Neuronpedia's, under this name, so its features have pages there."""
+
+    source: str
+
+
+Record = WindowActivations | Firings | Facts | Note | Origin

@@ -1,0 +1,1 @@
+"""The last stage of a load: compare the input with the graph, and write what is new."""

@@ -1,0 +1,133 @@
+"""Compare a checked input with the graph: what is to be written, whether that is allowed, and what it will cost."""
+
+import shutil
+
+import polars as pl
+
+from syntaxlens.common import folders, processes
+from syntaxlens.common.errors import InputError
+from syntaxlens.common.terminal import counted
+from syntaxlens.loader.prepare import parses, selection
+from syntaxlens.loader.prepare.validation import Options, ValidatedSource
+from syntaxlens.loader.summary import Summary
+from syntaxlens.loader.write.changes import Changes
+from syntaxlens.store.database import Database
+
+# Costs as measured in docs/performance.md. Disk is at the peak of a load, with its working files.
+_BYTES_PER_CHARACTER, _BYTES_PER_CONTEXT, _SPARE_BYTES = 90, 900, 100_000_000
+_PARSED_PER_CORE_SECOND, _WRITTEN_PER_SECOND, _CONTEXTS_PER_SECOND = 110_000, 210_000, 2_700
+
+
+class Plan:
+    def __init__(self, db: Database, checked: ValidatedSource, options: Options, origins: list[str]) -> None:
+        self.checked, self.changes = checked, Changes(db, checked, options, origins)
+        self.source, self.to_write = self.changes.source, self.changes.to_write
+        offered, stored = checked.selection.fingerprints.keys(), self.changes.stored.keys() - self.changes.dropped
+        self.described = sorted(checked.staged.described & (offered | stored))
+        self.candidates = checked.selection.candidates.filter(pl.col("feature").is_in(list(self.to_write)))
+        self._refuse_conflicts(options.replace)
+        self.summary = self._estimate(db, options)
+
+        # An unfinished load owes features, and another input must not pass the source off as complete. The debt ends
+        # if the source will hold this input alone, or if the user asks the same input for fewer features.
+        self.owed = set(self.source.get("pending", [])) - offered - self.changes.dropped
+        is_narrowed = options.features and set(origins) <= set(self.source.get("inputs", []))
+        if self.owed and offered and (stored <= offered or is_narrowed):
+            if unwritten := len(self.owed - stored):
+                self.summary.notes.append(f"left out: {counted(unwritten, 'feature')} that an interrupted load began")
+            if begun := len(self.owed & stored):
+                self.summary.notes.append(
+                    f"kept as they are: {counted(begun, 'feature')} that an interrupted load may not have finished "
+                    "replacing or describing"
+                )
+            self.owed = set()
+
+    @property
+    def changes_analysis(self) -> bool:
+        return bool(self.to_write or self.changes.directions or not self.source.get("complete"))
+
+    def _refuse_conflicts(self, replace: bool) -> None:
+        checked, changes = self.checked, self.changes
+        name, offered = checked.name, checked.selection.fingerprints
+        if not offered and not self.described:
+            raise InputError(
+                f"The input describes {counted(len(checked.staged.described), 'feature')} of {name} but holds no "
+                "contexts, and none of those features is loaded. Load their contexts first, or name their --source."
+            )
+        # Only now, because a graph of format 1 may hold just this input, and loading it again must succeed.
+        if self.to_write and checked.refusal:
+            raise InputError(checked.refusal)
+        parser = self.source.get("parser", checked.pipeline.name)
+        names = {checked.pipeline.name}
+        if self.source.get("unrepaired"):  # format 1 did not tell the pipelines that users trained by their weights
+            names.add(checked.pipeline.name.partition("+")[0])
+        if offered and changes.stored and parser not in names and not (replace and changes.kept <= offered.keys()):
+            raise InputError(
+                f"{name} was parsed with {parser}, not {checked.pipeline.name}. Nothing was changed. "
+                "Give that --spacy-model, another --source, or all its features with --replace."
+            )
+        changed = changes.replaced or {index for index, differs in changes.directions.items() if differs}
+        if changed and not replace:
+            what = "decoder directions"
+            if changes.renewed:
+                what = "activations (another checkpoint, or other text)"
+            elif changes.replaced:
+                what = "contexts (the same activations, but another --top, --weaker or other setting)"
+            losses = f" --replace would also drop {changes.losses()}." if changes.losses() else ""
+            raise InputError(
+                f"{name} already has {counted(len(changed), 'feature')} of this input, such as {min(changed)}, with "
+                f"other {what}. Nothing was changed. "
+                f"Give --replace to overwrite them, or another --source to keep both.{losses}"
+            )
+
+    def _estimate(self, db: Database, options: Options) -> Summary:
+        staged, windows, offered = self.checked.staged, self.checked.windows, self.checked.selection.fingerprints
+        contexts = self.candidates.filter((pl.col("place") < options.top) | pl.col("weaker"))
+        used = contexts["window"].unique().to_numpy()
+        new = used[~parses.stored(db, windows, used)]
+        characters = int(windows.characters[new].sum())
+        notes = self.changes.notes()
+        if unmatched := len(staged.described) - len(self.described):
+            notes.append(
+                f"left out: explanations or statistics of {counted(unmatched, 'feature')} whose contexts are missing"
+            )
+        if staged.described and (bare := len(offered.keys() - staged.described)):
+            notes.append(f"{counted(bare, 'feature')} came without explanations or statistics")
+        if (
+            staged.corpus_tokens
+            and offered
+            and (absent := max(offered) - min(offered) + 1 - len(offered))
+            and not options.features
+        ):
+            notes.append(f"left out: {counted(absent, 'feature')} with no entry in the cache (dead, or not cached)")
+        parsing = characters / _PARSED_PER_CORE_SECOND / processes.workers()
+        return Summary(
+            staged.name,
+            features=len(offered),
+            new=len(self.to_write) - len(self.changes.replaced),
+            replaced=len(self.changes.replaced),
+            without_contexts=list(offered.values()).count(selection.NO_CONTEXTS),
+            described=len(self.described),
+            contexts=len(contexts),
+            windows=len(used),
+            parsed=len(new),
+            left_out=dict(staged.left_out),
+            special_tokens=dict(sorted(windows.special.items(), key=lambda item: (-item[1], item[0]))),
+            notes=notes,
+            dry_run=options.dry_run,
+            seconds=15 * bool(self.to_write)
+            + parsing
+            + characters / _WRITTEN_PER_SECOND
+            + len(contexts) / _CONTEXTS_PER_SECOND,
+            disk_bytes=characters * _BYTES_PER_CHARACTER + len(contexts) * _BYTES_PER_CONTEXT,
+        )
+
+
+def refuse_full_disk(db: Database, plans: list[Plan]) -> None:
+    needed = sum(plan.summary.disk_bytes for plan in plans)
+    needed = needed + _SPARE_BYTES if db.server else needed // 8  # the user's server has a disk that we cannot see
+    if needed > (free := shutil.disk_usage(folders.home()).free):
+        raise InputError(
+            f"This load needs about {needed / 1e6:,.0f} MB in {folders.home()}, where {free / 1e6:,.0f} MB are free. "
+            "Nothing was written. Free some, put SYNTAXLENS_HOME on a larger disk, or load fewer --features."
+        )

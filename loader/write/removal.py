@@ -1,0 +1,44 @@
+"""Removing a source, and freeing what nothing uses any more."""
+
+from syntaxlens.common.chunks import by_count
+from syntaxlens.common.feature_ids import feature_id
+from syntaxlens.common.terminal import counted, progress
+from syntaxlens.loader.prepare import parses
+from syntaxlens.queries.browse import listings
+from syntaxlens.queries.mining import mining
+from syntaxlens.queries.readback import tables
+from syntaxlens.store import schema
+from syntaxlens.store.database import Database
+from syntaxlens.store.statements import Statements
+
+CYPHER = Statements(__file__)
+_AT_ONCE = 50
+
+
+def remove(db: Database, source: str) -> None:
+    """The source's node goes last, so a removal that is killed can be run again."""
+    listings.source(db, source)
+    with schema.writing(db):
+        pending = tables.feature_indexes(db, source)
+        db.write(CYPHER["set_source"], source=source, properties={"complete": False, "pending": pending})
+        remove_features(db, source, pending)
+        mining.free_patterns(db)
+        free_windows(db, source)
+        parses.forget(source)
+        db.write(CYPHER["delete_source"], source=source)
+
+
+def remove_features(db: Database, source: str, indexes: list[int]) -> None:
+    if indexes:
+        with progress(f"Removing {counted(len(indexes), 'feature')}", len(indexes)) as advance:
+            for batch in by_count(indexes, _AT_ONCE):
+                db.write(CYPHER["clear_features"], ids=[feature_id(source, index) for index in batch])
+                advance(len(batch))
+
+
+def free_windows(db: Database, source: str) -> None:
+    if ids := [row["id"] for row in db.rows(CYPHER["idle_windows"], source=source)]:
+        with progress(f"Releasing {counted(len(ids), 'window')}", len(ids)) as advance:
+            for batch in by_count(ids, _AT_ONCE):
+                db.write(CYPHER["release_windows"], source=source, ids=batch)
+                advance(len(batch))

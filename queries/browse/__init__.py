@@ -1,0 +1,1 @@
+"""Reading sources, features and contexts, for the commands and the app."""

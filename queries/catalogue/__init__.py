@@ -1,0 +1,1 @@
+"""Ready-made questions. Each .cypher file here is one, and its header describes it."""

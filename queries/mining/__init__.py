@@ -1,0 +1,1 @@
+"""Finding, in Cypher, the subtrees and sequences that a feature's contexts share."""

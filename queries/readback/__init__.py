@@ -1,0 +1,1 @@
+"""Reading a source back from the graph, as input for the array engine."""
