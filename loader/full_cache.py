@@ -27,12 +27,12 @@ class FullCache:
     skipped: int  # windows left out because the source has them
 
 
-def read(db: Database, given: Input, source: str, reading: ReaderOptions, *, only_unseen: bool = False) -> FullCache:
+def read(db: Database, given: Input, source: str, options: ReaderOptions, *, only_unseen: bool = False) -> FullCache:
     """Its text is read as that of `source` was. With `only_unseen`, the windows that the source has are left out."""
     state, pipeline = listings.source(db, source), pipelines.find(listings.pipeline(db, source))
     with folders.scratch() as folder:
         reader = InputReader(folder, None, FeatureRanges(None), keep_silent=True)
-        reader.read([given], reading)
+        reader.read([given], options)
         if len(reader.sources) > 1:
             raise InputError(
                 f"{reader.origins[0]} holds the sources {', '.join(reader.sources)}. Name the folder of one."
@@ -47,10 +47,10 @@ def read(db: Database, given: Input, source: str, reading: ReaderOptions, *, onl
             [selection.located(bucket, windows).filter(pl.col("start") >= 0) for bucket in staged.buckets()]
             or [pl.DataFrame()]
         )
-        if sign := thinning.sign(staged, found, int(np.count_nonzero(windows.characters))):
+        if reason := thinning.why_incomplete(staged, found, int(np.count_nonzero(windows.characters))):
             raise InputError(
-                f"{reader.origins[0]} does not list every firing, it seems: {sign}. So a missing firing says nothing. "
-                "Give a whole cache, such as delphi writes, or a table with a row for each feature and window."
+                f"{reader.origins[0]} does not list every firing, it seems: {reason}. So a missing firing says "
+                "nothing. Give a whole cache, such as delphi writes, or a table with a row for each feature and window."
             )
         parses = Parses(db, folder / "parses", windows, pipeline, None)
         parses.require(numbers)

@@ -1,16 +1,12 @@
 """Finding a spaCy pipeline by name or folder."""
 
-import asyncio
 import hashlib
 import importlib.util
 import json
-import shutil
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from syntaxlens.common.downloads import fetched, verify
 from syntaxlens.common.errors import InputError, suggestion
 
 DEFAULT = "en_core_web_sm"
@@ -38,7 +34,9 @@ def find(request: str = DEFAULT) -> Pipeline:
     installed = _installed(request)
     # Another version would give other trees, and would not be the parser of the sources that are loaded.
     if request in _DIGESTS and not (installed and (installed / f"{request}-{_VERSION}").is_dir()):
-        folder = fetched(f"{request}-{_VERSION}", f"spaCy's {request}", lambda scratch: _download(request, scratch))
+        from syntaxlens.parsing import download  # imported late, to keep `syntaxlens --help` fast
+
+        folder = download.pipeline(request, _VERSION, _DIGESTS[request])
     elif installed:
         folder = installed
     else:
@@ -83,21 +81,3 @@ def stop_words(language: str) -> frozenset[str]:
     from spacy.util import get_lang_class
 
     return frozenset(get_lang_class(language).Defaults.stop_words)
-
-
-def _download(name: str, scratch: Path) -> Path:
-    from rattler import Channel, package_streaming
-    from rattler.networking import Client
-
-    archive, contents = scratch / f"spacy-model-{name}-{_VERSION}-pyhd8ed1ab_0.conda", scratch / "contents"
-    url = f"{Channel('conda-forge').base_url}noarch/{archive.name}"
-
-    async def download() -> None:
-        await package_streaming.download_to_path(Client(), url, archive)
-
-    with ThreadPoolExecutor(1) as thread:  # a notebook's own thread already runs an event loop
-        thread.submit(asyncio.run, download()).result()
-    verify(archive, _DIGESTS[name])
-    shutil.rmtree(contents, ignore_errors=True)
-    package_streaming.extract(archive, contents)
-    return contents / "site-packages" / name / f"{name}-{_VERSION}"

@@ -21,6 +21,11 @@ class Plain(NamedTuple):
         return offsets + np.array(self.shortened_by)[np.searchsorted(self.shortened_at, offsets, "right")]
 
 
+def is_plain(text: str) -> bool:
+    """Tell whether `plain` would leave the text as it is."""
+    return not (_ODD_SPACING.search(text) or _APOSTROPHE.search(text))
+
+
 def plain(text: str) -> Plain:
     shortened_at, shortened_by = [], [0]
     for run in _ODD_SPACING.finditer(text):

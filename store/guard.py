@@ -8,10 +8,11 @@ import re
 import threading
 import time
 import uuid
-from collections.abc import Iterator, Mapping
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, as_completed
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import neo4j
@@ -43,6 +44,9 @@ class Answer:
     truncated: bool = False  # there were more rows than the limit, or more bytes
 
 
+_Read = Callable[[neo4j.Transaction], Answer]
+
+
 def run(
     db: Database,
     cypher: str,
@@ -52,40 +56,54 @@ def run(
     seconds: float = DEFAULT_SECONDS,
     max_bytes: int = MAX_BYTES,
     ticket: str | None = None,
-    is_ours: bool = False,
 ) -> Answer:
-    """At most `limit` rows (0 for all) within `seconds`. Passing the same `ticket` to `cancel` ends it sooner.
+    """Run a user's query for at most `limit` rows (0 for all) and `seconds`. `cancel` with its `ticket` ends it."""
+    _refuse_extensions(cypher, [row["name"] for row in db.rows("SHOW USER DEFINED FUNCTIONS YIELD name")])
+    given = dict(parameters or {})
 
-    A query that syntaxlens wrote itself (`is_ours`) needs only these limits, and is not examined.
-    """
+    def read(transaction: neo4j.Transaction) -> Answer:
+        warnings = _examine(transaction, cypher, given)
+        return replace(_read(transaction, cypher, given, limit, max_bytes), warnings=warnings)
+
+    return _run_at_once(db, [read], seconds, limit, ticket)[0]
+
+
+def run_stripes(db: Database, cypher: str, stripes: int, seconds: float) -> list[Answer]:
+    """Run a query of our own once for each `$stripe` below `$stripes`, all at once. It is limited, but not examined."""
+    each = [{"stripe": stripe, "stripes": stripes} for stripe in range(stripes)]
+    return _run_at_once(db, [partial(_read, cypher=cypher, parameters=given) for given in each], seconds)
+
+
+def _run_at_once(
+    db: Database, reads: list[_Read], seconds: float, limit: int = 0, ticket: str | None = None
+) -> list[Answer]:
+    """Run each read in its own thread and transaction. A time-out, Ctrl-C or one failure ends all on the server."""
     if not seconds > 0:
         raise InputError(f"The time-out should be more than 0 seconds, not {seconds}.")
-    ticket, seconds = ticket or uuid.uuid4().hex, min(seconds, _MOST_SECONDS)
-    if not is_ours:
-        _refuse_extensions(cypher, [row["name"] for row in db.rows("SHOW USER DEFINED FUNCTIONS YIELD name")])
-    answer: Future[Answer] = Future()
-    given_up = threading.Event()
+    ticket, seconds, given_up = ticket or uuid.uuid4().hex, min(seconds, _MOST_SECONDS), threading.Event()
 
-    def work() -> None:
+    def work(read: _Read, answer: Future[Answer]) -> None:
         try:
             with _transaction(db, limit, seconds, ticket) as transaction:
-                if given_up.is_set():  # before the server knew the ticket, so nothing else would end it
+                if given_up.is_set():  # the cancellation came before the server knew this transaction, and missed it
                     return
-                result = _read(transaction, cypher, dict(parameters or {}), limit, max_bytes, is_ours)
+                result = read(transaction)
             answer.set_result(result)
         except Exception as error:
             answer.set_exception(error)
 
-    # The server does not check its time-out inside one expression, so the client keeps a deadline of its own.
-    threading.Thread(target=work, daemon=True).start()
+    answers = [Future[Answer]() for _ in reads]
     try:
-        return answer.result(seconds)
-    except TimeoutError:
+        for task in zip(reads, answers, strict=True):
+            threading.Thread(target=work, args=task, daemon=True).start()  # a pool's threads would delay Python's exit
+        # The server does not check its time-out inside one expression, so the client keeps a deadline of its own.
+        return [answer.result() for answer in as_completed(answers, seconds)]
+    except BaseException as error:
         given_up.set()
-        raise _too_slow(seconds, _end(db, ticket)) from None
-    except KeyboardInterrupt:
-        given_up.set()
-        cancel(db, ticket)
+        if isinstance(error, TimeoutError):
+            raise _too_slow(seconds, _end(db, ticket)) from None
+        if not all(answer.done() for answer in answers):
+            cancel(db, ticket)
         raise
 
 
@@ -144,11 +162,10 @@ def _transaction(db: Database, limit: int, seconds: float, ticket: str) -> Itera
 
 
 def _read(
-    transaction: neo4j.Transaction, cypher: str, parameters: dict[str, Any], limit: int, max_bytes: int, is_ours: bool
+    transaction: neo4j.Transaction, cypher: str, parameters: dict[str, Any], limit: int = 0, max_bytes: int = MAX_BYTES
 ) -> Answer:
-    warnings = [] if is_ours else _examine(transaction, cypher, parameters)
     result = send(transaction, cypher, parameters)
-    answer = Answer(list(result.keys()), warnings=warnings)
+    answer = Answer(list(result.keys()))
     for record in result:
         max_bytes -= _size(record)
         if max_bytes < 0 or 0 < limit == len(answer.rows):

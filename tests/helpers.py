@@ -14,8 +14,9 @@ import polars as pl
 from safetensors.numpy import save_file
 
 import syntaxlens
+from syntaxlens.loader.options import Options
 from syntaxlens.loader.prepare.input_reader import FeatureRanges, InputReader
-from syntaxlens.loader.prepare.validation import Options, ValidatedSource
+from syntaxlens.loader.prepare.validation import ValidatedSource
 from syntaxlens.loader.readers.records import ReaderOptions
 from syntaxlens.parsing import pipelines
 from syntaxlens.parsing.columns import TOKENS

@@ -10,6 +10,7 @@ from helpers import NOUNS, row
 
 import syntaxlens
 from syntaxlens import InputError, NotFoundError
+from syntaxlens.library.loading import SAMPLE_SOURCES
 from syntaxlens.queries.catalogue import questions
 from syntaxlens.queries.find import search
 
@@ -116,12 +117,12 @@ def test_a_word_of_several_tokens_gets_the_pattern_to_write(db, typed):
 def test_an_interrupted_search_ends_on_the_server_too(db, monkeypatch):
     endless = "UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS b WITH a + b AS c RETURN count(c) AS endless"
     running = "SHOW TRANSACTIONS WHERE currentQuery ENDS WITH 'AS endless' AND status = 'Running'"
-    run, ended = search.guard.run, []
+    run, ended = search.guard._read, []
 
-    def slow(db, cypher, *arguments, **options):
+    def slow(transaction, cypher, parameters):
         try:
-            return run(db, endless, *arguments, **options)
-        except syntaxlens.SyntaxlensError as error:
+            return run(transaction, endless, parameters)
+        except Exception as error:
             ended.append(str(error))
             raise
 
@@ -132,13 +133,13 @@ def test_an_interrupted_search_ends_on_the_server_too(db, monkeypatch):
 
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # as in a shell's background job
         signal.signal(signal.SIGINT, signal.default_int_handler)
-    monkeypatch.setattr(search.guard, "run", slow)
+    monkeypatch.setattr(search.guard, "_read", slow)
     monkeypatch.setattr(search.limits, "cores", lambda: 2)
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
         search.find(db, "[ADJ] <acomp AUX", SOURCE, seconds=20)
     assert db.rows(running) == []
-    assert not any("after 20 s" in message for message in ended)
+    assert not any("TimedOut" in message for message in ended)
 
 
 def test_mistakes():
@@ -207,9 +208,14 @@ def test_each_question_gives_its_answer(name):
     assert short(syntaxlens.ask(name, parameters | source), *columns) == expected
 
 
-def test_each_question_runs_on_the_sample_as_it_stands(sample):
-    for name in questions.catalogue():
-        assert syntaxlens.ask(name, limit=1).width > 1
+def test_each_question_finds_something_in_the_sample_with_its_defaults(sample):
+    """The app offers each question as it stands, so its default words and feature must occur in the sample."""
+    unanswered = []
+    for name, question in questions.catalogue().items():
+        in_sample = [{"source": source} for source in SAMPLE_SOURCES] if "source" in question.parameters else [{}]
+        if all(syntaxlens.ask(name, given, limit=1).is_empty() for given in in_sample):
+            unanswered.append(name)
+    assert unanswered == []
 
 
 def test_a_question_checks_its_parameters_and_its_own_header():

@@ -86,6 +86,13 @@ def test_a_query_that_heeds_its_time_out_costs_no_restart(db):
     assert syntaxlens.db.status() == before
 
 
+def test_a_stripe_that_fails_ends_the_others(db):
+    cypher = "UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS b RETURN sum((a + b) / $stripe) AS striped"
+    with pytest.raises(QueryError, match="by zero"):
+        guard.run_stripes(db, cypher, 2, 60)
+    assert db.rows("SHOW TRANSACTIONS WHERE currentQuery ENDS WITH 'AS striped' AND status = 'Running'") == []
+
+
 def test_a_runaway_query_is_ended_with_the_server_unless_others_need_that(new_home, cli, monkeypatch):
     monkeypatch.delenv("NEO4J_URI", raising=False)
     db = connect()

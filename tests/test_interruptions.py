@@ -10,7 +10,7 @@ from helpers import dump, filler, row, run_until_killed, write_lines
 
 import syntaxlens
 from syntaxlens import DatabaseError
-from syntaxlens.analysis.signatures import build
+from syntaxlens.analysis import stages
 from syntaxlens.loader.prepare import parses
 from syntaxlens.loader.write import importer, writer
 from syntaxlens.store.database import Database
@@ -184,7 +184,7 @@ def test_a_failed_write_ends_the_analysis_beside_it(name, monkeypatch):
         assert started.wait(300)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(build, "sign", endless)
+    monkeypatch.setattr(stages, "build_signatures", endless)
     monkeypatch.setattr(writer, "write", failing)
     with pytest.raises(KeyboardInterrupt):
         syntaxlens.load(rows(name, "big"), source=name)

@@ -13,7 +13,7 @@ from syntaxlens.common.errors import InputError
 from syntaxlens.library.loading import SAMPLE
 from syntaxlens.loader.prepare import special_tokens
 from syntaxlens.loader.readers.detokenize import detokenize
-from syntaxlens.parsing import lemma_cache, parser, pipelines, typography
+from syntaxlens.parsing import download, lemma_cache, parser, pipelines, typography
 from syntaxlens.parsing.columns import Text, sentences
 
 PAIRS = [
@@ -118,5 +118,5 @@ def test_an_installed_pipeline_needs_no_download(tmp_path, monkeypatch):
     (package / stock.name).symlink_to(stock.folder)
     monkeypatch.syspath_prepend(package.parent)
     monkeypatch.setenv("SYNTAXLENS_CACHE", str(tmp_path / "empty"))
-    monkeypatch.setattr(pipelines, "_download", lambda *_: pytest.fail("it was downloaded"))
+    monkeypatch.setattr(download, "pipeline", lambda *_: pytest.fail("it was downloaded"))
     assert (pipelines.find().folder, pipelines.find().name) == (package / stock.name, stock.name)

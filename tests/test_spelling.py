@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from syntaxlens.loader.prepare import alignment, special_tokens
-from syntaxlens.loader.prepare.encoding_votes import SpellingVotes
+from syntaxlens.loader.prepare.spelling_votes import SpellingVotes
 from syntaxlens.loader.readers.detokenize import detokenize
 from syntaxlens.parsing.columns import FOLLOWS, WRITTEN
 from syntaxlens.parsing.parser import parse

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import syntaxlens
-from syntaxlens.cli.loading import token_options
+from syntaxlens.cli.loading import TOKEN_FLAGS
 from syntaxlens.cli.output import listing
 
 if TYPE_CHECKING:
@@ -73,10 +73,9 @@ def splits(source: str, wider_source: str | None) -> "DataFrame":
     return syntaxlens.splits(source, wider_source)
 
 
-@click.command()
+@click.command(params=[*TOKEN_FLAGS])
 @click.argument("source")
 @click.option("--firings", metavar="PATH", help="A cache that lists every firing.")
-@token_options
 @listing("feature", "pattern", "occluder", "occluder_pattern", "silent", "evidence")
 def occlusions(source: str, **options: Any) -> "DataFrame":
     """List features that fall silent where another fires."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import syntaxlens
-from syntaxlens.cli.loading import token_options
+from syntaxlens.cli.loading import TOKEN_FLAGS
 from syntaxlens.cli.output import listing
 
 if TYPE_CHECKING:
@@ -33,13 +33,12 @@ def predict(source: str, file: Path) -> "DataFrame":
     return syntaxlens.predict(source, file)
 
 
-@click.command()
+@click.command(params=[*TOKEN_FLAGS])
 @click.argument("source")
 @click.argument("path")
 @click.option(
     "--threshold", type=click.FloatRange(0, 1), default=0.5, help="What counts as firing, as a share of the maximum."
 )
-@token_options
 @listing("feature", "kind", "positives", "precision", "recall", "f1", "word_f1", "ngram_f1")
 def evaluate(source: str, path: str, **options: Any) -> "DataFrame":
     """Score the rules on other text.

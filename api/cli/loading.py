@@ -1,45 +1,32 @@
 """Commands that add and remove sources."""
 
-from collections.abc import Callable
+from dataclasses import Field, fields
 from typing import Any
 
 import click
 
 import syntaxlens
 from syntaxlens.common.terminal import notice, printable
+from syntaxlens.loader.options import Options
 
 
-def token_options(command: Callable[..., None]) -> Callable[..., None]:
-    """For each command that reads a cache of token ids."""
-    tokenizer = click.option(
-        "--tokenizer", metavar="MODEL|FILE", help="For token ids: a Hugging Face name or a tokenizer.json."
-    )
-    tokens = click.option("--tokens", metavar="FILE", help="The token matrix of a delphi cache that lacks one.")
-    return tokenizer(tokens(command))
+def _flag(option: Field[Any]) -> click.Option:
+    """Make the command-line flag for one of the fields of `Options`."""
+    settings = dict(option.metadata)
+    if "least" in settings:
+        settings["type"] = click.IntRange(settings.pop("least"), 10_000)
+    if "choices" in settings:
+        settings["type"] = click.Choice(settings.pop("choices"))
+    settings |= {"is_flag": option.default is False, "multiple": option.default == ()}
+    return click.Option([f"--{option.name.replace('_', '-')}"], default=option.default, **settings)
 
 
-@click.command()
+_FLAGS = {option.name: _flag(option) for option in fields(Options)}
+TOKEN_FLAGS = _FLAGS["tokenizer"], _FLAGS["tokens"]  # for each command that reads a cache of token ids
+
+
+@click.command(params=[*_FLAGS.values()])
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
-@click.option("--source", metavar="NAME", help="What to call the SAE.  [default: the input's own name]")
-@click.option("--decoder", metavar="FILE", help="The SAE's weights, for the map of decoder directions.")
-@click.option(
-    "--top", type=click.IntRange(1, 10_000), default=50, metavar="N", help="Strongest contexts to keep for a feature."
-)
-@click.option(
-    "--weaker", type=click.IntRange(0, 10_000), default=20, metavar="N", help="More to keep from the rest of its range."
-)
-@click.option("--features", metavar="0-999", help="Load only these indexes and ranges.")
-@token_options
-@click.option(
-    "--spelling",
-    type=click.Choice(["bytes", "sentencepiece", "wordpiece", "escaped", "plain"]),
-    help="How tokens are spelled.  [default: detected]",
-)
-@click.option("--special", multiple=True, metavar="TOKEN", help="One more token that is a marker and not text.")
-@click.option("--spacy-model", default="en_core_web_sm", metavar="NAME|FOLDER", help="The spaCy pipeline.")
-@click.option("--scheduler", metavar="ADDRESS", help="Parse on this Dask cluster.")
-@click.option("--replace", is_flag=True, help="Overwrite features that are there with other contexts.")
-@click.option("--dry-run", is_flag=True, help="Check the input and estimate time and disk. Write nothing.")
 def load(paths: tuple[str, ...], **options: Any) -> None:
     """Read, parse, write and analyse an SAE's contexts.
 

@@ -60,8 +60,7 @@ def occlusions(
     if firings is None:
         found = occlusion.in_graph(db, source)
     else:
-        reading = ReaderOptions(tokenizer=tokenizer, tokens=Path(tokens) if tokens else None)
-        every = full_cache.read(db, firings, source, reading)
+        every = full_cache.read(db, firings, source, ReaderOptions(tokenizer=tokenizer, tokens=tokens))
         found = occlusion.in_full_cache(db, source, every.corpus, every.features)
     notice(found.caveat)
     return found.pairs

@@ -53,8 +53,7 @@ def evaluate(
         raise InputError(f"The threshold is a share of the feature's maximum, from 0 to 1, not {threshold}.")
     db = connect()
     listings.whole_source(db, source)
-    reading = ReaderOptions(tokenizer=tokenizer, tokens=Path(tokens) if tokens else None)
-    truth = full_cache.read(db, cache, source, reading, only_unseen=True)
+    truth = full_cache.read(db, cache, source, ReaderOptions(tokenizer=tokenizer, tokens=tokens), only_unseen=True)
     if not len(truth.corpus):
         raise InputError(f"All the windows of this cache are among those of {source}. Give one of other text.")
     if truth.skipped:

@@ -58,12 +58,12 @@ class InputReader:
     _renamed: list[str] = field(default_factory=list)  # the input's own names that `source` replaces
     _unnamed: bool = False  # whether some records came without a name of their own
 
-    def read(self, inputs: Iterable[Input], reading: ReaderOptions) -> None:
+    def read(self, inputs: Iterable[Input], options: ReaderOptions) -> None:
         files: dict[Path, tuple[Path, Path]] = {}
         local: list[Path] = []
         for number, given in enumerate(inputs, 1):
             if not isinstance(given, str | Path):
-                self._read_table(given, f"table {number}", reading)
+                self._read_table(given, f"table {number}", options)
                 self.origins.append("a table in memory")
                 continue
             if str(given).startswith(neuronpedia_download.SCHEME):
@@ -79,7 +79,7 @@ class InputReader:
             with progress("Reading", sum(file.stat().st_size for file in files)) as advance:
                 for file, path in files.values():
                     name = names.of_path(path)
-                    self._add(recognise.read(file, path, replace(reading, name=name)), file, name)
+                    self._add(recognise.read(file, path, replace(options, name=name)), file, name)
                     advance(file.stat().st_size)
         for folder, texts in self._notes_by_folder.items():
             self._note(map(Note, list(texts)[:_NOTES_FOR_A_FOLDER]))
@@ -91,8 +91,8 @@ class InputReader:
             what = "none of the features that --features asks for" if self.sources else "no contexts"
             raise InputError("\n".join([f"{', '.join(self.origins)}: there are {what} in it.", *self.notes[:5]]))
 
-    def _read_table(self, table: Any, place: str, reading: ReaderOptions) -> None:
-        rows = recognise.read_rows(_rows_in_memory(table), "row ", replace(reading, name=_TABLE))
+    def _read_table(self, table: Any, place: str, options: ReaderOptions) -> None:
+        rows = recognise.read_rows(_rows_in_memory(table), "row ", replace(options, name=_TABLE))
         self._add(fields.at(place, rows), place, _TABLE)
 
     def _note(self, notes: Iterable[Note]) -> None:

@@ -12,8 +12,9 @@ import numpy as np
 import polars as pl
 
 from syntaxlens.common.spool import Spool
-from syntaxlens.loader.prepare.encoding_votes import SpellingVotes
-from syntaxlens.loader.readers.detokenize import Spelling, repair_token
+from syntaxlens.loader.options import Spelling
+from syntaxlens.loader.prepare.spelling_votes import SpellingVotes, Vote
+from syntaxlens.loader.readers.detokenize import repair_token
 from syntaxlens.loader.readers.records import Coverage, Facts, Firings, WindowActivations
 
 _FEATURES_IN_A_BUCKET = 512
@@ -36,7 +37,8 @@ class StagedSource:
         self.neuronpedia: str | None = None  # the source's name there
         self.mixing: str | None = None  # why its files may be those of several SAEs
         self.corpus_tokens = 0  # in the token matrices, if the input has any
-        self.token_lists = Spool[tuple[list[str], Spelling | None]](folder / "tokens")
+        # Each distinct list of tokens, with the spelling that its format declares or else its own vote.
+        self.token_lists = Spool[tuple[list[str], Spelling | None, Vote | None]](folder / "tokens")
         self.votes = SpellingVotes()
         self.special: set[str] = set()  # the tokens that the input's tokenizers call special
         self._spelled: dict[int, int] = {}
@@ -137,9 +139,8 @@ class StagedSource:
     def _intern(self, tokens: list[str], spelling: Spelling | None) -> int:
         key = hash(("\0\x1f".join(tokens), spelling))
         if key not in self._spelled:
-            self._spelled[key] = self.token_lists.append((tokens, spelling))
-            if spelling is None:
-                self.votes.add_window(tokens)
+            vote = None if spelling else self.votes.add_window(tokens)
+            self._spelled[key] = self.token_lists.append((tokens, spelling, vote))
         return self._spelled[key]
 
     def _flush(self) -> None:

@@ -7,7 +7,7 @@ from syntaxlens.loader.prepare.selection import is_thinned
 from syntaxlens.loader.prepare.staging import StagedSource
 
 
-def sign(staged: StagedSource, firings: pl.DataFrame, windows: int) -> str | None:
+def why_incomplete(staged: StagedSource, firings: pl.DataFrame, windows: int) -> str | None:
     """Why the input cannot be taken to list every firing in its `windows`, or None. `firings` are located."""
     if firings.is_empty():
         return "nothing fires in it"

@@ -8,16 +8,17 @@ from collections.abc import Iterable
 import numpy as np
 
 from syntaxlens.common.spool import Spool
+from syntaxlens.loader.options import Spelling
 from syntaxlens.loader.prepare import special_tokens
 from syntaxlens.loader.prepare.staging import StagedSource
-from syntaxlens.loader.readers.detokenize import Spelling, detokenize
+from syntaxlens.loader.readers.detokenize import detokenize
 from syntaxlens.parsing import typography
 from syntaxlens.parsing.columns import Text
 
 
 def window_id(parser: str, text: Text) -> str:
     """A hash of all that decides a window's tokens and trees, so that a stored window with this id can be reused."""
-    if typography.plain(text.text).text != text.text:  # format 1 stored other trees for such a text
+    if not typography.is_plain(text.text):  # format 1 stored other trees for such a text
         parser = f"{parser} with plain typography"
     cuts = " ".join(f"{start}-{end}" for start, end in text.segments)
     return hashlib.blake2b(f"{parser}\n{cuts}\n{text.text}".encode(), digest_size=16).hexdigest()
@@ -36,10 +37,11 @@ class Windows:
         self._spans_file = staged.folder / "spans"
         ids, lengths, first_span = [], array("q"), array("q", [0])
         with self._spans_file.open("wb") as file:
-            for number in range(len(staged.token_lists)):
-                tokens, own_spelling = staged.token_lists[number]
+            for tokens, declared, vote in staged.token_lists:
                 self.special.update(markers := special_tokens.among(tokens, extra))
-                text, spans = detokenize(tokens, own_spelling or spelling or staged.votes.spelling_of(tokens), markers)
+                text, spans = detokenize(
+                    tokens, declared or spelling or staged.votes.spelling_of(tokens, vote), markers
+                )
                 self._texts.append(text)
                 file.write(spans.tobytes())
                 ids.append(window_id(parser, text))

@@ -20,7 +20,7 @@ def is_feature(row: Object) -> bool:
     return "examples_quantiles" in row
 
 
-def read_loose(row: Object, reading: ReaderOptions, path: Path | None) -> Iterator[Record]:
+def read_loose(row: Object, options: ReaderOptions, path: Path | None) -> Iterator[Record]:
     packed_id = path.name.partition(".")[0] if path else ""
     if "index" in row:
         feature = fields.feature_index(row["index"], "index")
@@ -31,11 +31,11 @@ def read_loose(row: Object, reading: ReaderOptions, path: Path | None) -> Iterat
             yield Note("Files that hold no `index` were numbered by their names, which pack a layer and a feature.")
         feature = fields.feature_index(row.get(name, packed_id if packed_id.isdigit() else None), name)
         layer = row.get("layer", _layer(packed_id, feature))
-    model = row.get("transcoder_id") or (reading.name if layer is None or path is None else _model(path, reading))
+    model = row.get("transcoder_id") or (options.name if layer is None or path is None else _model(path, options))
     yield from _feature(Inferred(str(model), "" if layer is None else str(layer).removesuffix(".0")), feature, row)
 
 
-def read_packed(path: Path, reading: ReaderOptions) -> Iterator[Record]:
+def read_packed(path: Path, options: ReaderOptions) -> Iterator[Record]:
     with text_files.naming(path.with_name(INDEX)), text_files.open_text(path.with_name(INDEX)) as file:
         index = json.load(file)
     entries = index.items() if isinstance(index, dict) else enumerate(index)
@@ -43,7 +43,7 @@ def read_packed(path: Path, reading: ReaderOptions) -> Iterator[Record]:
     if not layers:
         raise UnknownFormatError(f"{INDEX} does not list it.")
     for layer, entry in layers.items():
-        source = Inferred(_model(path, reading), str(layer))
+        source = Inferred(_model(path, options), str(layer))
         offsets = fields.numbers(entry.get("offsets"), "offsets").astype(int).tolist()
         with path.open("rb") as packed:
             for feature, (start, end) in enumerate(pairwise(offsets)):
@@ -53,10 +53,10 @@ def read_packed(path: Path, reading: ReaderOptions) -> Iterator[Record]:
                     yield from fields.at(f"{path}: feature {feature}", _feature(source, feature, row))
 
 
-def _model(path: Path, reading: ReaderOptions) -> str:
+def _model(path: Path, options: ReaderOptions) -> str:
     """The name of the user's path, unless every model has that one: `features`, or a file's such as `layer_0`."""
-    if reading.name not in (_FOLDER, names.of_path(path)):
-        return reading.name
+    if options.name not in (_FOLDER, names.of_path(path)):
+        return options.name
     folder = path.parent.resolve()
     return names.of_folder(folder.parent if folder.name == _FOLDER else folder)
 

@@ -23,7 +23,8 @@ _ROWS_AT_ONCE = 2048
 class Decoder:
     """Checked against the features that it is for. Row n is feature n, unless a `features` array says otherwise."""
 
-    def __init__(self, path: Path, features: np.ndarray) -> None:
+    def __init__(self, path: str | Path, features: np.ndarray) -> None:
+        path = Path(path).expanduser()
         if path.is_dir():
             path = next((path / name for name in _FILES if (path / name).exists()), path / _FILES[0])
         if not path.is_file():

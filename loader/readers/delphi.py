@@ -20,7 +20,7 @@ _OTHER_RESULTS = ("scores", "neighbours", "log", "visualize")
 _FIRINGS_AT_ONCE = 2_000_000
 
 
-def read_shard(path: Path, arrays: Any, reading: ReaderOptions) -> Iterator[Record]:
+def read_shard(path: Path, arrays: Any, options: ReaderOptions) -> Iterator[Record]:
     locations, activations = arrays["locations"], tensors.pick(path, arrays, "activations")
     if locations.shape[1:] != (3,) or activations.shape != locations.shape[:1]:
         raise FieldError(
@@ -28,8 +28,8 @@ def read_shard(path: Path, arrays: Any, reading: ReaderOptions) -> Iterator[Reco
         )
     shard = _SHARD.fullmatch(path.stem)
     source, model = _source(path.parent, path.parent.resolve().name if shard else path.stem)
-    ids = arrays["tokens"] if "tokens" in arrays else _separate_tokens(path, reading)
-    matrix = vocabulary.find(reading.tokenizer, model, path.parent).matrix(ids)
+    ids = arrays["tokens"] if "tokens" in arrays else _separate_tokens(path, options)
+    matrix = vocabulary.find(options.tokenizer, model, path.parent).matrix(ids)
     first, last = map(int, shard.groups()) if shard else (0, MAX_FEATURE)
     # Caches store latents less the shard's first, except the oldest and the unsplit ones, which alone use int64.
     is_absolute = locations[:1].dtype == np.int64 and not (
@@ -81,13 +81,13 @@ def _source(folder: Path, hookpoint: str) -> tuple[str, str | None]:
     return Inferred(Path(str(model)).name if model else "", hookpoint), model
 
 
-def _separate_tokens(path: Path, reading: ReaderOptions) -> tensors.Array:
+def _separate_tokens(path: Path, options: ReaderOptions) -> tensors.Array:
     nearby = (
         folder / f"tokens{suffix}"
         for folder in (path.parent.resolve() / path.name).parents[:3]
         for suffix in tensors.SUFFIXES
     )
-    file = reading.tokens or next(filter(Path.is_file, nearby), None)
+    file = Path(options.tokens).expanduser() if options.tokens else next(filter(Path.is_file, nearby), None)
     if file is None:
         raise FieldError(
             "this cache has no `tokens`, as was usual before 2025. Give --tokens the matrix of token ids that it was "

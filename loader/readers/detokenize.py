@@ -3,13 +3,12 @@
 import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
-from typing import Literal
 
 import numpy as np
 
+from syntaxlens.loader.options import Spelling
 from syntaxlens.parsing.columns import Text
 
-Spelling = Literal["bytes", "sentencepiece", "wordpiece", "escaped", "plain"]
 SPECIAL, FRAGMENT = -1, -2  # the start and the end of a token that has no place in the text
 
 # Byte-level BPE writes each byte as one printable character.

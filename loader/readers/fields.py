@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from syntaxlens.common.errors import InputError
-from syntaxlens.loader.readers.detokenize import Spelling
+from syntaxlens.loader.options import Spelling
 from syntaxlens.loader.readers.records import MAX_FEATURE, MAX_WINDOW_TOKENS, WindowActivations
 from syntaxlens.parsing.columns import MAX_CHARACTERS
 

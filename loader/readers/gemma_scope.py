@@ -17,14 +17,14 @@ _MODEL = re.compile(r"(?:google/)?gemma-v?3-(\d+[mb])-(pt|it)")
 _RELEASE = re.compile(r"gemma-scope-2-(\d+[mb])-(pt|it)")
 
 
-def read_examples(path: Path, arrays: Any, reading: ReaderOptions) -> Iterator[Record]:
+def read_examples(path: Path, arrays: Any, options: ReaderOptions) -> Iterator[Record]:
     folder = path.parent.resolve()  # the file itself may be a link into a cache of blobs
     model = text_files.json_file(folder / "config.json").get("model_name")
     source = Inferred("/".join([Path(str(model)).name, folder.parent.name, folder.name] if model else [folder.name]))
     slots = [tensors.pick(path, arrays, name) for name in ("seq_ids", "positions", "activations")]
     if len({array.shape for array in slots}) > 1 or len(slots[0].shape) != 2:
         raise FieldError("`seq_ids`, `positions` and `activations` should have one shape, [features, examples].")
-    words = vocabulary.find(reading.tokenizer, _repository(model, folder), folder)
+    words = vocabulary.find(options.tokenizer, _repository(model, folder), folder)
     matrix = words.matrix(tensors.pick(path, arrays, "tokens"))
     for first in range(0, slots[0].shape[0], _FEATURES_AT_ONCE):
         part = slice(first, first + _FEATURES_AT_ONCE)

@@ -43,20 +43,20 @@ def is_dashboard(row: Object) -> bool:
     return "features" in row and "tokens" not in row and ("model_id" in row or "sae_set" in row)
 
 
-def read_error(row: Object, reading: ReaderOptions) -> Iterator[Record]:
+def read_error(row: Object, options: ReaderOptions) -> Iterator[Record]:
     said = str(row.get("error") or row.get("message"))[:200]
     raise FieldError(f"this is an error reply, not a feature: “{said}”. Delete the file, or fetch it again.")
 
 
-def read_feature(row: Object, reading: ReaderOptions) -> Iterator[Record]:
-    source, feature = table.identity(row, reading)
+def read_feature(row: Object, options: ReaderOptions) -> Iterator[Record]:
+    source, feature = table.identity(row, options)
     if "modelId" in row:
         yield Origin(source)
     yield from _feature(source, feature, row)
 
 
-def read_dashboard(batch: Object, reading: ReaderOptions) -> Iterator[Record]:
-    source = f"{batch.get('model_id', reading.name)}/{batch.get('layer', 0)}-{batch.get('sae_set', 'sae')}"
+def read_dashboard(batch: Object, options: ReaderOptions) -> Iterator[Record]:
+    source = f"{batch.get('model_id', options.name)}/{batch.get('layer', 0)}-{batch.get('sae_set', 'sae')}"
     if batch.get("sae_id_suffix"):
         source += f"__{batch['sae_id_suffix']}"
     for row in fields.objects(batch["features"], "features"):

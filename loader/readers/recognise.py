@@ -77,11 +77,11 @@ def in_order(files: Iterable[Path]) -> list[Path]:
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(12), str(file)))
 
 
-def read(file: Path, given: Path, reading: ReaderOptions) -> Iterator[Record]:
+def read(file: Path, given: Path, options: ReaderOptions) -> Iterator[Record]:
     """The records in one of `files(given)`."""
     try:
         with text_files.naming(file):
-            yield from _read(file, reading)
+            yield from _read(file, options)
     except UnknownFormatError as error:
         if file == given:
             raise InputError(f"{file}: {error} {_FORMATS}") from None
@@ -91,7 +91,7 @@ def read(file: Path, given: Path, reading: ReaderOptions) -> Iterator[Record]:
 
 
 def read_rows(
-    values: Iterable[tuple[int, Any]], place: str, reading: ReaderOptions, path: Path | None = None
+    values: Iterable[tuple[int, Any]], place: str, options: ReaderOptions, path: Path | None = None
 ) -> Iterator[Record]:
     """Numbered JSON values or table rows, each of any format."""
     rows = _rows(values, place)
@@ -109,7 +109,7 @@ def read_rows(
         raise UnknownFormatError(f"its first record has {keys}, but no `tokens` and `values` of a feature.")
     indexes = columns.IndexCheck()
     for where, row in chain(first, rows):
-        yield from fields.at(where, _records(row, reading, path))
+        yield from fields.at(where, _records(row, options, path))
         indexes.add(row)
     yield from indexes.finish(str(path or "The table"))
 
@@ -153,22 +153,22 @@ def _may_be_data(file: Path) -> bool:
     )
 
 
-def _read(file: Path, reading: ReaderOptions) -> Iterator[Record]:
+def _read(file: Path, options: ReaderOptions) -> Iterator[Record]:
     suffix = text_files.suffix(file)
     if suffix in _ROWS:
         place = f"{file}: row " if _ROWS[suffix] is table.parquet_rows else f"{file}:"
-        return read_rows(_ROWS[suffix](file), place, reading, file)
+        return read_rows(_ROWS[suffix](file), place, options, file)
     if not _may_be_data(file):
         raise UnknownFormatError(_NO_FIRINGS if suffix in tensors.SUFFIXES else "this kind of file is not known.")
     if suffix == ".bin":
-        return circuit_tracer.read_packed(file, reading)
+        return circuit_tracer.read_packed(file, options)
     if suffix == ".txt":
         return delphi.read_explanation(file)
     arrays = tensors.open_arrays(file)
     if "locations" in arrays:
-        return delphi.read_shard(file, arrays, reading)
+        return delphi.read_shard(file, arrays, options)
     if "seq_ids" in arrays:
-        return gemma_scope.read_examples(file, arrays, reading)
+        return gemma_scope.read_examples(file, arrays, options)
     raise UnknownFormatError(_NO_FIRINGS)
 
 
@@ -182,20 +182,20 @@ def _is_data(row: Any) -> bool:
     )
 
 
-def _records(row: Any, reading: ReaderOptions, path: Path | None) -> Iterator[Record]:
+def _records(row: Any, options: ReaderOptions, path: Path | None) -> Iterator[Record]:
     if not isinstance(row, dict):
         raise FieldError(_NO_TOKENS)
     if "tokens" in row and not circuit_tracer.is_feature(row):  # the usual row, which must be quick
-        yield from table.read_row(row, reading)
+        yield from table.read_row(row, options)
     elif neuronpedia.is_error(row):
-        yield from neuronpedia.read_error(row, reading)
+        yield from neuronpedia.read_error(row, options)
     elif neuronpedia.is_dashboard(row):
-        yield from neuronpedia.read_dashboard(row, reading)
+        yield from neuronpedia.read_dashboard(row, options)
     elif circuit_tracer.is_feature(row):
-        yield from circuit_tracer.read_loose(row, reading, path)
+        yield from circuit_tracer.read_loose(row, options, path)
     elif neuronpedia.is_feature(row):
-        yield from neuronpedia.read_feature(row, reading)
+        yield from neuronpedia.read_feature(row, options)
     elif table.is_row(row):
-        yield from table.read_row(row, reading)
+        yield from table.read_row(row, options)
     else:
         raise FieldError(_NO_TOKENS)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from syntaxlens.loader.readers.detokenize import Spelling
+from syntaxlens.loader.options import Spelling
 
 # What a missing firing means: silence anywhere in the corpus, silence inside the feature's own windows, or nothing.
 Coverage = Literal["corpus", "windows", "firings"]
@@ -20,8 +20,8 @@ class ReaderOptions:
     """What a reader may need beyond its file."""
 
     name: str = "source"  # for an input that does not name its own source
-    tokenizer: str | None = None
-    tokens: Path | None = None
+    tokenizer: str | Path | None = None
+    tokens: str | Path | None = None
 
 
 @dataclass(slots=True)

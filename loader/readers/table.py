@@ -41,13 +41,13 @@ def is_data(row: Object) -> bool:
     )
 
 
-def identity(row: Object, reading: ReaderOptions) -> tuple[str, int]:
+def identity(row: Object, options: ReaderOptions) -> tuple[str, int]:
     """A row's source and feature, under our names or Neuronpedia's."""
     name = columns.feature_column(row)
-    return _source(row, reading), fields.feature_index(row.get(name), name)
+    return _source(row, options), fields.feature_index(row.get(name), name)
 
 
-def _source(row: Object, reading: ReaderOptions) -> str:
+def _source(row: Object, options: ReaderOptions) -> str:
     if isinstance(source := row.get("source"), str | int) and str(source).strip():
         return str(source).strip()
     model, layer = ("" if row.get(part) is None else str(row[part]).strip() for part in ("modelId", "layer"))
@@ -56,11 +56,11 @@ def _source(row: Object, reading: ReaderOptions) -> str:
     # In a table of explanations, `model` is more likely the one that wrote them.
     telling = columns.layout(tuple(row)).saes if row.get("tokens") is not None else ()
     traits = tuple((name, str(row[name])) for name in telling if row[name] is not None)
-    return _inferred(model if model or layer else reading.name, layer, traits)
+    return _inferred(model if model or layer else options.name, layer, traits)
 
 
-def read_row(row: Object, reading: ReaderOptions) -> Iterator[Record]:
-    source, feature = identity(row, reading)
+def read_row(row: Object, options: ReaderOptions) -> Iterator[Record]:
+    source, feature = identity(row, options)
     explanations = fields.explanations(row.get("explanation"), row.get("description"))
     if explanations:
         yield Facts(source, feature, {"explanations": explanations})

@@ -12,8 +12,8 @@ import numpy as np
 
 from syntaxlens.common import folders
 from syntaxlens.common.errors import InputError
+from syntaxlens.loader.options import Spelling
 from syntaxlens.loader.readers import fields
-from syntaxlens.loader.readers.detokenize import Spelling
 from syntaxlens.loader.readers.fields import FieldError
 from syntaxlens.loader.readers.records import Firings, TokenMatrix
 from syntaxlens.loader.readers.tensors import Array
@@ -79,15 +79,15 @@ def checked(firings: Firings) -> Firings:
     return firings
 
 
-def find(request: str | None, model: object, beside: Path) -> Vocabulary:
+def find(request: str | Path | None, model: object, beside: Path) -> Vocabulary:
     """The tokenizer that the user named, else one saved beside the data, else the model's on Hugging Face."""
     if not request and (beside / _FILE).is_file():
-        request = str(beside / _FILE)
+        request = beside / _FILE
     if not request and not model:
         raise FieldError(
             "its tokens are ids, and no config names their model. Give --tokenizer MODEL or a tokenizer.json."
         )
-    return _load(request or str(model))
+    return _load(str(request or model))
 
 
 @lru_cache(2)

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from syntaxlens.common.terminal import counted
-from syntaxlens.loader.prepare.validation import Options, ValidatedSource
+from syntaxlens.loader.options import Options
+from syntaxlens.loader.prepare.validation import ValidatedSource
 from syntaxlens.loader.write import checkpoints
 from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements

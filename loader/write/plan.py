@@ -1,26 +1,29 @@
 """Compare a checked input with the graph: what is to be written, whether that is allowed, and what it will cost."""
 
 import shutil
+from collections.abc import Iterator
 
 import polars as pl
 
 from syntaxlens.common import folders, processes
 from syntaxlens.common.errors import InputError
 from syntaxlens.common.terminal import counted
+from syntaxlens.loader.options import Options
 from syntaxlens.loader.prepare import parses, selection
-from syntaxlens.loader.prepare.validation import Options, ValidatedSource
+from syntaxlens.loader.prepare.validation import ValidatedSource
 from syntaxlens.loader.summary import Summary
 from syntaxlens.loader.write.changes import Changes
 from syntaxlens.store.database import Database
 
 # Costs as measured in docs/performance.md. Disk is at the peak of a load, with its working files.
 _BYTES_PER_CHARACTER, _BYTES_PER_CONTEXT, _SPARE_BYTES = 90, 900, 100_000_000
-_PARSED_PER_CORE_SECOND, _WRITTEN_PER_SECOND, _CONTEXTS_PER_SECOND = 110_000, 210_000, 2_700
+_FIXED_SECONDS, _PARSED_PER_CORE_SECOND, _WRITTEN_PER_SECOND, _CONTEXTS_PER_SECOND = 15, 110_000, 210_000, 2_700
 
 
 class Plan:
     def __init__(self, db: Database, checked: ValidatedSource, options: Options, origins: list[str]) -> None:
-        self.checked, self.changes = checked, Changes(db, checked, options, origins)
+        self.checked, self.options, self.origins = checked, options, origins
+        self.changes = Changes(db, checked, options, origins)
         self.source, self.to_write = self.changes.source, self.changes.to_write
         offered, stored = checked.selection.fingerprints.keys(), self.changes.stored.keys() - self.changes.dropped
         self.described = sorted(checked.staged.described & (offered | stored))
@@ -43,7 +46,7 @@ class Plan:
             self.owed = set()
 
     @property
-    def changes_analysis(self) -> bool:
+    def needs_analysis(self) -> bool:
         return bool(self.to_write or self.changes.directions or not self.source.get("complete"))
 
     def _refuse_conflicts(self, replace: bool) -> None:
@@ -86,21 +89,9 @@ class Plan:
         used = contexts["window"].unique().to_numpy()
         new = used[~parses.stored(db, windows, used)]
         characters = int(windows.characters[new].sum())
-        notes = self.changes.notes()
-        if unmatched := len(staged.described) - len(self.described):
-            notes.append(
-                f"left out: explanations or statistics of {counted(unmatched, 'feature')} whose contexts are missing"
-            )
-        if staged.described and (bare := len(offered.keys() - staged.described)):
-            notes.append(f"{counted(bare, 'feature')} came without explanations or statistics")
-        if (
-            staged.corpus_tokens
-            and offered
-            and (absent := max(offered) - min(offered) + 1 - len(offered))
-            and not options.features
-        ):
-            notes.append(f"left out: {counted(absent, 'feature')} with no entry in the cache (dead, or not cached)")
-        parsing = characters / _PARSED_PER_CORE_SECOND / processes.workers()
+        seconds = _FIXED_SECONDS if self.to_write else 0.0
+        seconds += characters / _PARSED_PER_CORE_SECOND / processes.workers()
+        seconds += characters / _WRITTEN_PER_SECOND + len(contexts) / _CONTEXTS_PER_SECOND
         return Summary(
             staged.name,
             features=len(offered),
@@ -113,14 +104,22 @@ class Plan:
             parsed=len(new),
             left_out=dict(staged.left_out),
             special_tokens=dict(sorted(windows.special.items(), key=lambda item: (-item[1], item[0]))),
-            notes=notes,
+            notes=[*self.changes.notes(), *self._notes_on_gaps()],
             dry_run=options.dry_run,
-            seconds=15 * bool(self.to_write)
-            + parsing
-            + characters / _WRITTEN_PER_SECOND
-            + len(contexts) / _CONTEXTS_PER_SECOND,
+            seconds=seconds,
             disk_bytes=characters * _BYTES_PER_CHARACTER + len(contexts) * _BYTES_PER_CONTEXT,
         )
+
+    def _notes_on_gaps(self) -> Iterator[str]:
+        """Tell of the features for which the input has only contexts, only explanations, or nothing."""
+        staged, offered = self.checked.staged, self.checked.selection.fingerprints
+        if unmatched := len(staged.described) - len(self.described):
+            yield f"left out: explanations or statistics of {counted(unmatched, 'feature')} whose contexts are missing"
+        if staged.described and (bare := len(offered.keys() - staged.described)):
+            yield f"{counted(bare, 'feature')} came without explanations or statistics"
+        absent = max(offered) - min(offered) + 1 - len(offered) if offered else 0
+        if absent and staged.corpus_tokens and not self.options.features:
+            yield f"left out: {counted(absent, 'feature')} with no entry in the cache (dead, or not cached)"
 
 
 def refuse_full_disk(db: Database, plans: list[Plan]) -> None:

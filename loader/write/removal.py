@@ -29,16 +29,19 @@ def remove(db: Database, source: str) -> None:
 
 
 def remove_features(db: Database, source: str, indexes: list[int]) -> None:
-    if indexes:
-        with progress(f"Removing {counted(len(indexes), 'feature')}", len(indexes)) as advance:
-            for batch in by_count(indexes, _AT_ONCE):
-                db.write(CYPHER["clear_features"], ids=[feature_id(source, index) for index in batch])
-                advance(len(batch))
+    ids = [feature_id(source, index) for index in indexes]
+    _in_batches(db, "clear_features", source, ids, f"Removing {counted(len(ids), 'feature')}")
 
 
 def free_windows(db: Database, source: str) -> None:
-    if ids := [row["id"] for row in db.rows(CYPHER["idle_windows"], source=source)]:
-        with progress(f"Releasing {counted(len(ids), 'window')}", len(ids)) as advance:
+    """Detach the windows in which the source no longer has a context, and delete those that no other source has."""
+    ids = [row["id"] for row in db.rows(CYPHER["idle_windows"], source=source)]
+    _in_batches(db, "release_windows", source, ids, f"Releasing {counted(len(ids), 'window')}")
+
+
+def _in_batches(db: Database, statement: str, source: str, ids: list[str], title: str) -> None:
+    if ids:
+        with progress(title, len(ids)) as advance:
             for batch in by_count(ids, _AT_ONCE):
-                db.write(CYPHER["release_windows"], source=source, ids=batch)
+                db.write(CYPHER[statement], source=source, ids=batch)
                 advance(len(batch))

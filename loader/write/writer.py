@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from syntaxlens.common.chunks import by_count, by_weight
+from syntaxlens.common.chunks import by_weight
 from syntaxlens.common.feature_ids import feature_id, id_column
 from syntaxlens.common.terminal import counted, progress
 from syntaxlens.loader.prepare import parses
@@ -15,7 +15,7 @@ from syntaxlens.loader.prepare.contexts import Contexts
 from syntaxlens.loader.prepare.windows import Windows
 from syntaxlens.parsing.columns import FOLLOWS, sentences
 from syntaxlens.queries.readback.tables import FEATURES_IN_MEMORY, Streamed
-from syntaxlens.store.database import Database
+from syntaxlens.store.database import Database, Row
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
@@ -36,8 +36,7 @@ class Payload:
     contexts: Contexts
 
     def streamed(self) -> Streamed:
-        batches = by_count(sorted(self.fingerprints), FEATURES_IN_MEMORY)
-        edges = (self.contexts.between(batch[0], batch[-1]) for batch in batches)
+        edges = ((peaks, firings) for _, peaks, firings in self.feature_batches())
         return Streamed(self.parses.parts(self.contexts.windows), edges)
 
     def feature_batches(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]]:
@@ -59,16 +58,20 @@ class Payload:
             yield features, peaks, firings
 
 
+def set_source(db: Database, source: str, properties: Row) -> None:
+    """Set properties of the source's node, creating it if need be. A value of None removes its property."""
+    db.write(CYPHER["set_source"], source=source, properties=properties)
+
+
 def write(db: Database, payload: Payload, renewed: set[int]) -> None:
     """The features that are `renewed` are written from nothing. Others keep their explanations and directions."""
     _write_windows(db, payload)
     with progress(f"Writing {counted(len(payload.fingerprints), 'feature')}", len(payload.fingerprints)) as advance:
         for features, peaks, firings in payload.feature_batches():
             rows = _sentence_rows(peaks, firings, payload.windows)
-            edges = np.diff(
-                firings["feature"].to_numpy().searchsorted(features["index"].to_numpy(), "right"), prepend=0
-            )
-            for batch in (features[part] for part in by_weight(edges, _FIRINGS_IN_A_TRANSACTION)):
+            ends = firings["feature"].to_numpy().searchsorted(features["index"].to_numpy(), "right")
+            for part in by_weight(np.diff(ends, prepend=0), _FIRINGS_IN_A_TRANSACTION):
+                batch = features[part]
                 own = rows.filter(pl.col("feature").is_between(batch["index"][0], batch["index"][-1]))
                 statements = (CYPHER[name] for name in ("clear_features", "write_features", "write_firings"))
                 ids = [feature_id(payload.source, index) for index in batch["index"] if index in renewed]

@@ -1,13 +1,9 @@
 """From a construction to the features that fire in it."""
 
 import math
-import threading
-import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
-from queue import SimpleQueue
 
 import polars as pl
 
@@ -25,8 +21,12 @@ from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
 _SECONDS, _MOST_STRIPES = 600, 8
-_TOKENS_PER_FEATURE = {False: 5, True: 40}  # that take as long to try as its peaks, and as all its firings
+# Trying one feature's peaks takes as long as trying 5 tokens of a word, and trying all its firings as long as 40.
+_TOKENS_PER_FEATURE = {False: 5, True: 40}  # by `any_firing`
 _TEXT, _WHOLE, _REAL = pl.String, pl.Int64, pl.Float64
+_FEATURES = {"feature": _TEXT, "support": _WHOLE, "share": _REAL, "reading": _TEXT, "example": _TEXT, "token": _TEXT}
+_SENTENCES = {"feature": _TEXT, "activation": _REAL, "peak": _TEXT, "text": _TEXT, "token": _TEXT}
+_FILLERS = {"lemma": _TEXT, "support": _WHOLE, "features": _WHOLE}
 
 
 @dataclass
@@ -47,67 +47,85 @@ def find(
     group_by: str | None = None,
     seconds: float = _SECONDS,
 ) -> Result:
-    """The features that peak in a pattern; or the matching `sentences`; or what fills the node `group_by`."""
-    text = str(pattern)
-    parsed = Pattern.parse(text)
-    known = [listings.whole_source(db, source)] if source else list(listings.source_nodes(db).values())
-    notes = listings.incomplete_notes(known, "it was left out")
-    sources = [each for each in known if each.get("complete")]
-    if known and not sources:
-        listings.whole_source(db, known[0]["name"])
-    _check_relations(parsed, text, {relation for each in sources for relation in each.get("relations", [])})
-    # Each source is searched as if it were the only one, and lexicons can disagree.
-    lemmas = word_forms.lemmas_by_source(db, parsed, [each["name"] for each in sources])
-    versions: dict[Pattern, list[str]] = {} if sources else {parsed: []}
-    for each in sources:
-        versions.setdefault(word_forms.with_lemmas(parsed, lemmas[each["name"]]), []).append(each["name"])
-    forms = dict.fromkeys(pair for own in lemmas.values() for pair in own.items())
-    notes += [
-        f"“{form}” is a form of “{lemma}”, so all its forms match. For just it, write lower:{notation.quoted(form)}."
-        for form, lemma in forms
-    ]
-    typed, parsed = parsed, next(iter(versions))
+    """List the features that peak in a pattern, or the matching `sentences`, or what fills the node `group_by`."""
     if sentences and group_by:
         raise InputError("Ask for the sentences or for a grouping, not both.")
-    if group_by:
-        ending = f"WITH DISTINCT feature, peak, {_variable(parsed, group_by)}.lemma AS lemma\n{CYPHER['find_fillers']}"
-        schema = {"lemma": _TEXT, "support": _WHOLE, "features": _WHOLE}
-    elif sentences:
-        ending = CYPHER["find_sentences"]
-        schema = {"feature": _TEXT, "activation": _REAL, "peak": _TEXT, "text": _TEXT, "token": _TEXT}
-    else:
-        ending = CYPHER["find_features"]
-        schema = {
-            "feature": _TEXT,
-            "support": _WHOLE,
-            "share": _REAL,
-            "reading": _TEXT,
-            "example": _TEXT,
-            "token": _TEXT,
-        }
+    typed = Pattern.parse(str(pattern))
+    sources, left_out = _complete_sources(db, source)
+    _check_relations(typed, str(pattern), {relation for each in sources for relation in each.get("relations", [])})
+    versions, forms = _lemmatised(db, typed, [each["name"] for each in sources])
+    searched = next(iter(versions))
     costs = _costs(db, {lemma for version in versions for lemma in version.lemmas()}, any_firing)
+
+    is_everywhere = not source and not left_out and len(versions) == 1
+    ending, schema = _ending(searched, sentences, group_by)
+    cypher = f"{_matching({searched: None} if is_everywhere else versions, any_firing, costs)}\n{ending}"
+    rows, is_cut_off = _run(db, cypher, schema, seconds)
+    if any_firing:
+        rows = rows.drop("share", strict=False)  # firings are not a share of contexts
+
     absent = {word for word, tokens in costs.items() if not tokens} - {form for form, _ in forms}
-    notes += [
-        f"“{word}” is read as a word. For the part of speech, write {word.upper()}."
-        for word in sorted(absent)
-        if word.upper() in PARTS_OF_SPEECH
-    ]
-    is_everywhere = not source and len(sources) == len(known) and len(versions) == 1
-    matching = partial(_matching, {parsed: None} if is_everywhere else versions, any_firing, costs)
-    cypher, striped = (f"{matching(striped=choice)}\n{ending}" for choice in (False, True))
-    # Without a word to start from, every peak is tried. Neo4j gives a query one core, so the features are dealt out.
-    can_stripe = striped != cypher and "share" in schema and len(versions) == 1
-    stripes = min(limits.cores(), _MOST_STRIPES) if can_stripe else 1
-    answers = _run(db, striped, stripes, seconds)
-    rows = pl.DataFrame([row for answer in answers for row in answer.rows], schema, orient="row")
-    if stripes > 1:
-        rows = rows.sort(-pl.col("support"), -pl.col("share"), "feature")
-    if any(answer.truncated for answer in answers):
+    notes = [*listings.incomplete_notes(left_out, "it was left out"), *_word_notes(forms, absent)]
+    if is_cut_off:
         notes.append(f"The result was cut off after {len(rows):,} rows. Narrow the pattern.")
-    if any_firing and "share" in schema:
-        rows = rows.drop("share")  # firings are not a share of contexts
     notes += _cut_word_notes(typed, sources, absent, found_nothing=rows.is_empty())
-    return Result(parsed, cypher.strip(), rows, list(dict.fromkeys(notes)))
+    return Result(searched, cypher.strip(), rows, list(dict.fromkeys(notes)))
+
+
+def _complete_sources(db: Database, source: str | None) -> tuple[list[Row], list[Row]]:
+    """Return the sources to search, and the incomplete ones that are left out. Fail if all are incomplete."""
+    known = [listings.source(db, source)] if source else list(listings.source_nodes(db).values())
+    complete = [each for each in known if each.get("complete")]
+    if known and not complete:
+        listings.whole_source(db, known[0]["name"])
+    return complete, [each for each in known if not each.get("complete")]
+
+
+def _lemmatised(
+    db: Database, pattern: Pattern, sources: list[str]
+) -> tuple[dict[Pattern, list[str]], list[tuple[str, str]]]:
+    """Replace inflected words by their lemmas, in each source's own way: `saw` is a form of `see` only in some.
+
+    Returns each version of the pattern with the sources that it is for, and the (form, lemma) pairs that were used.
+    """
+    lemmas = word_forms.lemmas_by_source(db, pattern, sources)
+    versions: dict[Pattern, list[str]] = {}
+    for source in sources:
+        versions.setdefault(word_forms.with_lemmas(pattern, lemmas[source]), []).append(source)
+    return versions or {pattern: []}, [pair for own in lemmas.values() for pair in own.items()]
+
+
+def _ending(pattern: Pattern, sentences: bool, group_by: str | None) -> tuple[str, Row]:
+    """Return the Cypher that turns matches into the rows that were asked for, and those rows' schema."""
+    if group_by:
+        fillers = f"WITH DISTINCT feature, peak, {_variable(pattern, group_by)}.lemma AS lemma"
+        return f"{fillers}\n{CYPHER['find_fillers']}", _FILLERS
+    return (CYPHER["find_sentences"], _SENTENCES) if sentences else (CYPHER["find_features"], _FEATURES)
+
+
+def _run(db: Database, cypher: str, schema: Row, seconds: float) -> tuple[pl.DataFrame, bool]:
+    """Return the rows, and whether they were cut off.
+
+    Neo4j gives a query one core. So a query that goes through all features, and counts for each one apart, is run as
+    several stripes of the features at once.
+    """
+    striped = compiler.striped(cypher) if schema is _FEATURES else None
+    stripes = min(limits.cores(), _MOST_STRIPES) if striped else 1
+    answers = guard.run_stripes(db, striped or cypher, stripes, seconds)
+    rows = pl.DataFrame([row for answer in answers for row in answer.rows], schema, orient="row")
+    if striped:
+        rows = rows.sort(-pl.col("support"), -pl.col("share"), "feature")
+    return rows, any(answer.truncated for answer in answers)
+
+
+def _word_notes(forms: list[tuple[str, str]], absent: set[str]) -> Iterator[str]:
+    """Tell how words were read, where the user may have meant something else."""
+    for form, lemma in forms:
+        exact = f"lower:{notation.quoted(form)}"
+        yield f"“{form}” is a form of “{lemma}”, so all its forms match. For just it, write {exact}."
+    for word in sorted(absent):
+        if word.upper() in PARTS_OF_SPEECH:
+            yield f"“{word}” is read as a word. For the part of speech, write {word.upper()}."
 
 
 def _cut_word_notes(pattern: Pattern, sources: list[Row], absent: set[str], *, found_nothing: bool) -> list[str]:
@@ -126,43 +144,16 @@ def _cut_word_notes(pattern: Pattern, sources: list[Row], absent: set[str], *, f
     return notes
 
 
-def _matching(
-    versions: Mapping[Pattern, list[str] | None], any_firing: bool, costs: dict[str, float], *, striped: bool
-) -> str:
+def _matching(versions: Mapping[Pattern, list[str] | None], any_firing: bool, costs: dict[str, float]) -> str:
     """`compiler.firings` of each version of a pattern in its own sources."""
     each = [
-        compiler.firings(version.parts, sources, any_firing=any_firing, striped=striped, cost=costs.__getitem__)
+        compiler.firings(version.parts, sources, any_firing=any_firing, cost=costs.__getitem__)
         for version, sources in versions.items()
     ]
     if len(each) == 1:
         return each[0]
     variables = ", ".join(dict.fromkeys(["feature", "firing", *compiler.names(next(iter(versions)).parts)]))
     return "CALL () {\n" + "\nUNION ALL\n".join(f"{clauses}\nRETURN {variables}" for clauses in each) + "\n}"
-
-
-def _run(db: Database, cypher: str, stripes: int, seconds: float) -> list[guard.Answer]:
-    """Run all stripes at once. Ctrl-C, or the failure of one, ends them all on the server."""
-    ticket, outcomes = uuid.uuid4().hex, SimpleQueue[guard.Answer | Exception]()
-
-    def run(stripe: int) -> None:
-        try:
-            given = {"stripe": stripe, "stripes": stripes}
-            outcomes.put(guard.run(db, cypher, given, seconds=seconds, ticket=ticket, is_ours=True))
-        except Exception as error:
-            outcomes.put(error)
-
-    answers: list[guard.Answer] = []
-    try:
-        for stripe in range(stripes):
-            threading.Thread(target=run, args=[stripe], daemon=True).start()  # an executor's would delay the exit
-        while len(answers) < stripes:
-            if isinstance(outcome := outcomes.get(), Exception):
-                raise outcome
-            answers.append(outcome)
-    except BaseException:
-        guard.cancel(db, ticket)
-        raise
-    return answers
 
 
 def _check_relations(pattern: Pattern, text: str, known: set[str]) -> None:

@@ -30,14 +30,11 @@ def firings(
     sources: Sequence[str] | None,
     *,
     any_firing: bool = False,
-    striped: bool = False,
     cost: Cost = _by_length,
 ) -> str:
     """Clauses that give a row for each binding and each `feature` with a `firing` on its `peak`.
 
-    That firing is the peak of a strong context, unless `any_firing`. If `sources` is None, all are searched. If
-    `striped`, a pattern that has no word to start from looks only at the features whose index is `$stripe` modulo
-    `$stripes`.
+    That firing is the peak of a strong context, unless `any_firing`. If `sources` is None, all are searched.
     """
     edge = f"MATCH (feature)-[firing:{'FIRES_ON' if any_firing else 'PEAKS_AT'}]->(peak)"
     conditions = [] if any_firing else ["firing.strong"]
@@ -49,14 +46,21 @@ def firings(
         feature = f"(feature:Feature {{source: {quoted(sources[0])}}})"
     elif sources is not None:
         chosen.append(_one_of("feature.source", sources))
-    if striped:
-        chosen.append("feature.index % $stripes = $stripe")
     if not any_firing:  # a feature that is still being loaded has no list yet
         chosen += [f"coalesce(feature.peak_links CONTAINS {quoted(link)}, true)" for link in _peak_links(parts)]
     # Most peaks fail on their own token, so the edge's properties are read last.
     return "\n".join(
         [f"MATCH {feature}{_where(chosen)}", "WITH feature", edge, *_clauses(parts), f"WITH *{_where(conditions)}"]
     )
+
+
+def striped(cypher: str) -> str | None:
+    """Narrow a query that begins with `firings` to the features whose index is `$stripe` modulo `$stripes`.
+
+    Returns None if the query starts from a word, and so does not go through the features.
+    """
+    is_by_feature = cypher.startswith("MATCH (feature:Feature")
+    return f"MATCH (feature:Feature) WHERE feature.index % $stripes = $stripe\n{cypher}" if is_by_feature else None
 
 
 def names(parts: Sequence[Node]) -> list[str]:

@@ -5,8 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
-from syntaxlens.loader.readers.detokenize import BYTE_OF, BYTE_TOKEN, Spelling, to_bytes
+from syntaxlens.loader.options import Spelling
+from syntaxlens.loader.readers.detokenize import BYTE_OF, BYTE_TOKEN, to_bytes
 
 # Anything but the characters that stand for bytes, and what SAEDashboard converts of them.
 _NOT_BYTE_LEVEL = re.compile(f"[^{re.escape(''.join(BYTE_OF))} \n\t—–‘’“”]")
@@ -16,12 +18,19 @@ _ACCENTED_WORD = re.compile("[A-Za-z][Æ-ÿ]|[À-ÿ][A-Za-z]")
 _ANY_SPACE = re.compile(r"[\s▁ĠĊ]")
 # Gemma's tokens, decoded one by one, have real spaces, except for runs of spaces and single bytes.
 _LEFT_AS_PIECE = re.compile(rf"▁{{2,}}|▁\w.*|{BYTE_TOKEN.pattern}")
-_CONTINUATION = re.compile(r"##\w+")
+_WORDPIECE_MARK = re.compile(r"##\w+|\[CLS\]|\[SEP\]")
 _WORD_END, _WORD_START = re.compile(r"(\w|</w>)$"), re.compile(r"[^\W\d_]{2}")
 _FEWEST_GLUED_WORDS = 4  # fewer could be the pieces of one long word
 _MOSTLY_WORDS = 0.4  # of a window's tokens. In a URL or in base64, fewer are words that follow a word
 _FEW_SPACES = 0.1  # for each token. Line breaks and indents survive where the spaces before words are lost
 _TOO_MANY_GLUED = 0.02  # of a source's windows. In ordinary text, about one short window in 20,000 looks glued
+
+
+class Vote(NamedTuple):
+    """What one list of tokens says about its own spelling."""
+
+    spelling: Spelling | None  # None if the tokens read the same in every spelling
+    is_certain: bool
 
 
 class SpellingVotes:
@@ -32,29 +41,31 @@ class SpellingVotes:
         self._windows = self._with_spaces = self._glued = self._briefly_glued = 0
         self._glued_example = ""
 
-    def add_window(self, tokens: Sequence[str]) -> None:
-        shown = self.add(tokens)
+    def add_window(self, tokens: Sequence[str]) -> Vote:
+        """Count a window's vote, and note whether its words look glued together."""
+        vote = self.add(tokens)
         self._windows += 1
         self._with_spaces += any(map(_ANY_SPACE.search, tokens))
-        if (words := _glued_words(tokens)) >= 2 and shown in (None, "plain"):
+        if (words := _glued_words(tokens)) >= 2 and (not vote.is_certain or vote.spelling == "plain"):
             self._glued += words >= _FEWEST_GLUED_WORDS
             self._briefly_glued += 1
             self._glued_example = self._glued_example or "".join(tokens)[:60]
+        return vote
 
-    def add(self, tokens: Sequence[str]) -> Spelling | None:
-        """Count the tokens' vote. Returns their spelling, if they leave no doubt about it."""
-        shown = _shown(tokens)
-        if vote := shown or _likely(tokens):
-            self._votes[vote] += 1
-        return shown
+    def add(self, tokens: Sequence[str]) -> Vote:
+        if (vote := _vote(tokens)).spelling:
+            self._votes[vote.spelling] += 1
+        return vote
 
-    def spelling_of(self, tokens: Sequence[str]) -> Spelling:
-        if shown := _shown(tokens):
-            return shown
+    def spelling_of(self, tokens: Sequence[str], vote: Vote | None = None) -> Spelling:
+        """Decide the tokens' spelling, once all votes are in. Passing their own `vote` saves examining them again."""
+        vote = vote or _vote(tokens)
+        if vote.is_certain and vote.spelling:
+            return vote.spelling
         if self._votes["wordpiece"] and (not self._with_spaces or _glued_words(tokens) >= _FEWEST_GLUED_WORDS):
             return "wordpiece"
         candidates: list[Spelling] = ["plain", "bytes", "sentencepiece"]
-        if _likely(tokens) == "bytes":
+        if vote.spelling == "bytes":
             candidates.remove("sentencepiece")
         return max(candidates, key=self._votes.__getitem__)
 
@@ -73,39 +84,37 @@ class SpellingVotes:
         )
 
 
-def _shown(tokens: Sequence[str]) -> Spelling | None:
-    """The spelling, if these tokens leave no doubt about it."""
+def _vote(tokens: Sequence[str]) -> Vote:
     text = "".join(tokens)
+    if marked := _marked_spelling(tokens, text):
+        return Vote(marked, True)
+    if text.isascii():
+        return Vote(None, False)
+    likely, has_encoded_character = _likely_spelling(tokens, text), bool(_ENCODED_CHARACTER.search(text))
+    if likely == "bytes" or has_encoded_character:
+        return Vote(likely, likely == "bytes" and has_encoded_character)
+    if any(map(str.isalpha, _NOT_BYTE_LEVEL.findall(text))) or any(map(_ACCENTED_WORD.search, tokens)):
+        return Vote("plain", True)
+    return Vote(likely, False)
+
+
+def _marked_spelling(tokens: Sequence[str], text: str) -> Spelling | None:
+    """Recognise a spelling by its marks, such as `▁`, `Ġ` or `##`."""
     if "▁" in text or "<0x" in text or "Ġ" in text:
         spaced = sum(token.startswith(" ") for token in tokens)
         byte_level = sum(token.startswith("Ġ") for token in tokens)
         pieces = sum(token.startswith("▁") or bool(BYTE_TOKEN.fullmatch(token)) for token in tokens)
-        if pieces > spaced + byte_level:
+        if pieces > spaced + byte_level or (not byte_level and any(map(_LEFT_AS_PIECE.fullmatch, tokens))):
             return "sentencepiece"
         if byte_level > spaced + pieces:
             return "bytes"
-        if not byte_level and any(map(_LEFT_AS_PIECE.fullmatch, tokens)):
-            return "sentencepiece"
-    could_be_wordpiece = not (_ANY_SPACE.search(text) or _ENCODED_CHARACTER.search(text))
-    if could_be_wordpiece and any(token in ("[CLS]", "[SEP]") or _CONTINUATION.fullmatch(token) for token in tokens):
-        return "wordpiece"
-    if text.isascii():
+    if _ANY_SPACE.search(text) or _ENCODED_CHARACTER.search(text):
         return None
-    if _likely(tokens) == "bytes":
-        return "bytes" if _ENCODED_CHARACTER.search(text) else None
-    if _ENCODED_CHARACTER.search(text):
-        return None
-    has_real_letters = any(c.isalpha() for c in _NOT_BYTE_LEVEL.findall(text)) or any(
-        map(_ACCENTED_WORD.search, tokens)
-    )
-    return "plain" if has_real_letters else None
+    return "wordpiece" if any(map(_WORDPIECE_MARK.fullmatch, tokens)) else None
 
 
-def _likely(tokens: Sequence[str]) -> Spelling | None:
-    """Byte-level if reading the characters as bytes gives other text that is valid UTF-8."""
-    text = "".join(tokens)
-    if text.isascii():
-        return None
+def _likely_spelling(tokens: Sequence[str], text: str) -> Spelling | None:
+    """Guess that the tokens are byte-level if reading their characters as bytes gives other text, in valid UTF-8."""
     if _NOT_BYTE_LEVEL.search(text):
         return "plain"
     data = b"".join(to_bytes(token, "bytes") for token in tokens)
