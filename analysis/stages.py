@@ -23,7 +23,7 @@ from syntaxlens.common.chunks import by_count, until
 from syntaxlens.common.spool import Spool
 from syntaxlens.common.terminal import progress
 from syntaxlens.parsing import pipelines
-from syntaxlens.queries.browse import listings
+from syntaxlens.queries.browse import freshness, listings
 from syntaxlens.queries.mining import mining
 from syntaxlens.queries.readback import decoder, tables
 from syntaxlens.queries.readback.tables import Streamed
@@ -31,7 +31,7 @@ from syntaxlens.store.database import Database, Row
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
-_EXPLAINED_AT_ONCE = 256
+_EXPLAINED_AT_ONCE, _CLEARED_AT_ONCE = 256, 500
 
 
 class _Findings(NamedTuple):
@@ -57,6 +57,8 @@ class Analysis:
         """Once the source is in the graph, from which it is read back unless the analysis has begun."""
         db, source = self._db, self._source
         if not self._begun:
+            for indexes in by_count(tables.feature_indexes(db, source), _CLEARED_AT_ONCE):
+                db.write(CYPHER["clear_analyses"], source=source, indexes=indexes)
             self.begin(tables.stream_source(db, source), listings.source(db, source))
         assert self._begun
         indexed, worked_out = self._begun
@@ -78,6 +80,7 @@ class Analysis:
         supports.store(db, source, counted.result())
         db.write(CYPHER["write_lexicon"], source=source, **_inflections(batches.text).to_dict(as_series=False))
         mining.free_patterns(db)
+        db.write(CYPHER["set_version"], source=source, version=freshness.ANALYSIS_VERSION)
 
     def _index(self, streamed: Streamed) -> FeatureBatches:
         with progress("Indexing the text"):

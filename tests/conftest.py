@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import uuid
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -50,6 +51,8 @@ def home(tmp_path_factory, request):
             request.addfinalizer(server.kill)
             patch.setenv("NEO4J_URI", f"bolt://127.0.0.1:{server.port}")
             patch.setenv("NEO4J_PASSWORD", PASSWORD)
+            with connect().session() as session:
+                assert session.run("EXPLAIN RETURN 1").consume().plan["args"]["version"] == "25"
         yield folder
         if not kept and connect().server:
             syntaxlens.db.stop()
@@ -103,6 +106,14 @@ def new_home(tmp_path, monkeypatch):
     monkeypatch.setenv("SYNTAXLENS_HOME", str(folder))
     monkeypatch.delenv("NEO4J_URI", raising=False)
     syntaxlens.db.stop()
+
+
+@pytest.fixture
+def no_analyses(monkeypatch):
+    """Loads in this process write the text and the firings, and skip patterns, rules and maps."""
+    monkeypatch.setattr("syntaxlens.analysis.stages.Analysis.begin", lambda *_: None)
+    monkeypatch.setattr("syntaxlens.analysis.stages.Analysis.finish", lambda *_: None)
+    monkeypatch.setattr("syntaxlens.analysis.maps.layout.warm_up_umap", nullcontext)
 
 
 @pytest.fixture

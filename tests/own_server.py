@@ -10,8 +10,10 @@ from syntaxlens.store import distribution
 
 RELEASE = "2026.08.1"  # `python scripts/lock_neo4j.py RELEASE tests/newest-neo4j.txt` pins another
 PASSWORD = "for this test"
-# Only what keeps it off the network differs from the defaults.
+# Only what keeps it off the network differs from a new installation. That gets Cypher 25 from the neo4j.conf that
+# Neo4j ships; without the line, the server would speak Cypher 5.
 SETTINGS = """server.bolt.listen_address=127.0.0.1:{}
+db.query.default_language=CYPHER_25
 server.http.enabled=false
 dbms.usage_report.enabled=false
 dbms.fleet_manager.enabled=false

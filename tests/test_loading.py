@@ -51,6 +51,7 @@ def test_the_graph_of_one_window(name):
     assert ask(subject, name) == [("rained", "nsubj", "PRON", "PRP")]
 
 
+@pytest.mark.usefixtures("no_analyses")
 def test_two_spellings_in_two_sources_of_one_file(name):
     bytes_row = {
         "feature": 0,
@@ -63,6 +64,7 @@ def test_two_spellings_in_two_sources_of_one_file(name):
     assert syntaxlens.contexts(f"{name}/b/0").select("text", "peak").rows() == [("a café", "café")]
 
 
+@pytest.mark.usefixtures("no_analyses")
 def test_what_is_left_out_is_counted(name):
     rows = [row(0, "<bos>{900}Nothing here."), row(1, "Dead as can be."), *[row(2, "Same{3} window.")] * 3]
     summary = load([*rows, row(2, "Same{4} window. And more."), row(2, "Another{1} one.")], source=name)
@@ -83,6 +85,7 @@ def test_a_source_in_which_nothing_fires(name):
     assert syntaxlens.explain(name)["note"].to_list() == ["no usable contexts"]
 
 
+@pytest.mark.usefixtures("no_analyses")
 def test_top_is_filled_past_repeats_and_weak_contexts_are_marked(name):
     repeats = [row(0, f"{filler(n)} We say it again{{{100 + n}}}.") for n in range(8)]
     load([*repeats, *(row(0, f"Line {n} is new{{{60 - n}}}.") for n in range(30))], source=name, top=14, weaker=0)
@@ -182,6 +185,7 @@ def test_another_checkpoint_takes_the_place_of_the_whole_old_one(name, tmp_path,
     assert described(name) == [(0, 4, None, None, False), (1, 4, None, None, False)]
 
 
+@pytest.mark.usefixtures("no_analyses")
 def test_replacing_a_few_features_keeps_the_others_and_says_so(name, tmp_path):
     load_described(name, tmp_path)
     later = [r | {"values": [2 * value for value in r["values"]]} for r in ROWS]
@@ -190,6 +194,7 @@ def test_replacing_a_few_features_keeps_the_others_and_says_so(name, tmp_path):
     assert described(name) == [(0, 4, None, None, False), (1, 4, None, None, False), (2, 4, "old", 0.5, True)]
 
 
+@pytest.mark.usefixtures("no_analyses")
 def test_a_corrected_explanation_shows_and_the_first_is_kept(name):
     contexts = [row(0, "A word{1}.", explanation="first")]
     for given in contexts, [{"feature": 0, "explanation": "second"}], contexts:
@@ -243,6 +248,7 @@ def test_odd_spacing_and_curly_apostrophes_hide_no_match_and_are_stored_as_writt
     assert sorted(marked.values()) == sorted([text[:-4], "big", "."] for text in texts)
 
 
+@pytest.mark.usefixtures("no_analyses")
 def test_markers_are_listed_and_more_can_be_named(name):
     tokens = ["Rest", "</think>", "Too", " big", "@@", "<div>", " here"]
     rows = [{"feature": 0, "tokens": tokens, "values": [0, 80, 0, 9, 70, 0, 0]}]
@@ -252,6 +258,7 @@ def test_markers_are_listed_and_more_can_be_named(name):
     assert "".join(word for (word,) in ask(words, name)) == "RestToobig<div>here"
 
 
+@pytest.mark.usefixtures("no_analyses")
 def test_tokens_that_lost_their_spaces_are_refused_unless_they_are_said_to_be_words(name):
     rows = [{"feature": 0, "tokens": ["<s>", "The", "box", "was", "too", "heavy", "."], "values": [0] * 5 + [1, 0]}]
     with pytest.raises(InputError, match="lost their spaces"):
@@ -260,6 +267,7 @@ def test_tokens_that_lost_their_spaces_are_refused_unless_they_are_said_to_be_wo
     assert syntaxlens.contexts(f"{name}/0").select("text", "peak").rows() == [("The box was too heavy.", "heavy")]
 
 
+@pytest.mark.usefixtures("no_analyses")
 def test_an_export_with_gaps_and_later_explanations(tmp_path, name):
     def line(index, **fields):
         return {"modelId": name, "layer": "6-res", "index": str(index), **fields}
@@ -371,6 +379,7 @@ def test_real_files_load_with_the_counts_that_they_hold(shared_data, name, folde
     assert table["density"].null_count() == 0
 
 
+@pytest.mark.usefixtures("no_analyses")
 def test_real_explanations_attach_to_the_features_that_are_there(shared_data, tmp_path):
     file = shared_data / "real" / "neuronpedia-explanations" / "batch-0.jsonl"
     lines = [json.loads(line) for line in file.read_text().splitlines()]

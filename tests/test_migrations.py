@@ -70,6 +70,25 @@ def test_a_home_of_format_1(released):
         assert "--replace" not in str(syntaxlens.load(rows(source), source=source, **options)[0])
 
 
+def test_analysing_a_home_of_format_1(released, capsys):
+    assert syntaxlens.sources()["outdated"].all()
+    assert len(syntaxlens.subtrees("clean/0"))
+    assert "clean are out of date" in capsys.readouterr().err
+    stored = {source: dump(source) for source in WINDOWS}
+    for source in WINDOWS:
+        syntaxlens.analyse(source)
+        assert [dump(source)[part] for part in ("tokens", "edges")] == [stored[source][p] for p in ("tokens", "edges")]
+    assert syntaxlens.sources().select("complete", "outdated").unique().rows() == [(True, False)]
+    assert "--replace applies" in str(syntaxlens.load(rows("curly"), source="curly")[0])
+
+    # Format 1 read this source's text as it is read now. Only its peaks differ, in having no `outlier`.
+    given = [*rows("clean"), {"feature": 0, "explanation": "excess"}]
+    syntaxlens.load(given, source="fresh", decoder=released / "decoder.npy")
+    assert [dump("clean")[part] for part in ("patterns", "features")] == [
+        dump("fresh")[part] for part in ("patterns", "features")
+    ]
+
+
 def test_a_backup_of_format_1(released):
     syntaxlens.remove("clean")
     restore = "syntaxlens.db.restore(sys.argv[1], replace=True)"

@@ -14,7 +14,7 @@ _PATTERN_COLUMNS = "support", "weak_support", "reading", "activations", "pattern
 
 
 @click.command()
-@listing("source", "features", "contexts", "windows", "complete")
+@listing("source", "features", "contexts", "windows", "complete", "outdated")
 def sources() -> "DataFrame":
     """List the SAEs that are loaded."""
     return syntaxlens.sources()

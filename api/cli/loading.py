@@ -1,4 +1,4 @@
-"""Commands that add and remove sources."""
+"""Commands that add sources, analyse them again, and remove them."""
 
 from dataclasses import Field, fields
 from typing import Any
@@ -39,10 +39,21 @@ def load(paths: tuple[str, ...], **options: Any) -> None:
 
 @click.command()
 @click.argument("source")
+def analyse(source: str) -> None:
+    """Work out patterns, rules and maps again from the graph.
+
+    Run it on a source that `syntaxlens sources` lists as outdated. If it is interrupted, run it again.
+    """
+    syntaxlens.analyse(source)
+    notice(f"Analysed {source}.")
+
+
+@click.command()
+@click.argument("source")
 def remove(source: str) -> None:
     """Delete a source, and the text that only it uses."""
     syntaxlens.remove(source)
     notice(f"Removed {source}.")
 
 
-COMMANDS = [load, remove]
+COMMANDS = [load, analyse, remove]

@@ -9,7 +9,7 @@ from syntaxlens.library.browsing import contexts, features, sequences, sources, 
 from syntaxlens.library.comparing import compare, occlusions, patterns, shared, similar, splits
 from syntaxlens.library.display import Feature, feature
 from syntaxlens.library.explaining import evaluate, explain, predict
-from syntaxlens.library.loading import load, load_sample, remove
+from syntaxlens.library.loading import analyse, load, load_sample, remove
 from syntaxlens.library.serving import demo, serve
 from syntaxlens.queries.patterns import Pattern
 
@@ -25,6 +25,7 @@ __all__ = [
     "Pattern",
     "QueryError",
     "SyntaxlensError",
+    "analyse",
     "ask",
     "compare",
     "contexts",

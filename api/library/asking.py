@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from syntaxlens.common.terminal import counted, notice
+from syntaxlens.library.outdated import connect_to_analyses
 from syntaxlens.queries import answers
 from syntaxlens.queries.browse import listings
 from syntaxlens.queries.catalogue.questions import catalogue, question
@@ -30,7 +31,9 @@ def find(
     are the matches. With `group_by` (`"peak"`, a node as written, or its number), they count what fills that node.
     """
     node = None if group_by is None else str(group_by)
-    result = search.find(connect(), pattern, source, any_firing=any_firing, sentences=sentences, group_by=node)
+    result = search.find(
+        connect_to_analyses(source), pattern, source, any_firing=any_firing, sentences=sentences, group_by=node
+    )
     for note in [*result.notes, *[result.cypher] * show_cypher]:
         notice(note)
     return result.rows.drop("token", strict=False)
@@ -45,7 +48,7 @@ def query(
     cypher: str, parameters: Mapping[str, Any] | None = None, *, limit: int = 0, timeout: float = guard.DEFAULT_SECONDS
 ) -> pl.DataFrame:
     """Run read-only Cypher. At most `limit` rows (0 for all), within `timeout` seconds."""
-    for note in listings.partial_graph_notes(connect()):
+    for note in listings.partial_graph_notes(connect_to_analyses()):
         notice(note)
     answer = guard.run(connect(), cypher, parameters, limit=limit, seconds=timeout)
     for warning in answer.warnings:

@@ -4,6 +4,7 @@ import polars as pl
 
 from syntaxlens.common.errors import InputError, suggestion
 from syntaxlens.common.terminal import notice
+from syntaxlens.library.outdated import connect_to_analyses
 from syntaxlens.queries.browse import listings
 from syntaxlens.store.database import connect
 
@@ -15,7 +16,7 @@ def sources() -> pl.DataFrame:
 
 def features(source: str, *, sort: str | None = None) -> pl.DataFrame:
     """One row for each feature, by index. `sort` names a column: numbers go largest first, text from A to Z."""
-    table = listings.features(connect(), source)
+    table = listings.features(connect_to_analyses(source), source)
     for note in listings.incomplete_notes([listings.source(connect(), source)], "features and values are missing"):
         notice(note)
     if sort in (None, "feature"):
@@ -34,9 +35,9 @@ def contexts(feature: str) -> pl.DataFrame:
 
 def subtrees(feature: str) -> pl.DataFrame:
     """The dependency subtrees that a feature's contexts share. Best first."""
-    return listings.patterns(connect(), feature, "subtree")
+    return listings.patterns(connect_to_analyses(feature), feature, "subtree")
 
 
 def sequences(feature: str) -> pl.DataFrame:
     """The word sequences that recur around a feature's peaks. Best first."""
-    return listings.patterns(connect(), feature, "sequence")
+    return listings.patterns(connect_to_analyses(feature), feature, "sequence")

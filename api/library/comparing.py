@@ -8,6 +8,7 @@ import polars as pl
 
 from syntaxlens.analysis.compare import across_widths, families, sharing, similarity
 from syntaxlens.common.terminal import counted, notice
+from syntaxlens.library.outdated import connect_to_analyses
 from syntaxlens.queries.browse import listings
 from syntaxlens.store.database import connect
 
@@ -17,22 +18,23 @@ if TYPE_CHECKING:
 
 def patterns(source: str) -> pl.DataFrame:
     """The subtrees and sequences that several of a source's features share, the surprising ones first."""
-    return sharing.shared_patterns(connect(), source)
+    return sharing.shared_patterns(connect_to_analyses(source), source)
 
 
 def shared(features: Iterable[str]) -> pl.DataFrame:
     """The patterns that two or more of these features have."""
-    return sharing.in_common(connect(), [listings.feature(connect(), name)["id"] for name in features])
+    ids = [listings.feature(connect(), name)["id"] for name in features]
+    return sharing.in_common(connect_to_analyses(*ids), ids)
 
 
 def similar(feature: str, source: str | None = None, *, limit: int = 20) -> pl.DataFrame:
     """The features nearest by structure, in the feature's own source or another. A `limit` of 0 gives all."""
-    return similarity.similar(connect(), feature, source, limit)
+    return similarity.similar(connect_to_analyses(feature, source), feature, source, limit)
 
 
 def compare(first: str, second: str, *, top: int = 1) -> pl.DataFrame:
     """For each feature of the first source, its best matches in the second, by structure alone."""
-    found = similarity.compare(connect(), first, second, top)
+    found = similarity.compare(connect_to_analyses(first, second), first, second, top)
     everyone = counted(found.matches["feature"].n_unique(), "feature")
     matched = found.matches.filter("above_chance")["feature"].n_unique()
     notice(f"A score above {found.chance:.2f} is better than chance. {matched:,} of {everyone} have such a match.")
@@ -41,7 +43,8 @@ def compare(first: str, second: str, *, top: int = 1) -> pl.DataFrame:
 
 def splits(source: str, wider: str | None = None) -> pl.DataFrame:
     """The families of features that divide one pattern among them; or what each feature became in a `wider` SAE."""
-    return across_widths.successors(connect(), source, wider) if wider else families.splits(connect(), source)
+    db = connect_to_analyses(source, wider)
+    return across_widths.successors(db, source, wider) if wider else families.splits(db, source)
 
 
 def occlusions(
@@ -55,7 +58,7 @@ def occlusions(
     from syntaxlens.loader import full_cache
     from syntaxlens.loader.readers.records import ReaderOptions
 
-    db = connect()
+    db = connect_to_analyses(source)
     listings.whole_source(db, source)
     if firings is None:
         found = occlusion.in_graph(db, source)

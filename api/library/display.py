@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from syntaxlens.common.terminal import printable
+from syntaxlens.library.outdated import connect_to_analyses
 from syntaxlens.queries.browse import listings
 from syntaxlens.queries.readback import tables
 from syntaxlens.store.database import connect
@@ -77,4 +78,4 @@ class Feature:
 
 def feature(name: str) -> Feature:
     """The feature `SOURCE/INDEX`."""
-    return Feature(name, listings.whole_feature(connect(), name))
+    return Feature(name, listings.whole_feature(connect_to_analyses(name), name))

@@ -8,8 +8,8 @@ import polars as pl
 
 from syntaxlens.common.errors import InputError
 from syntaxlens.common.terminal import counted, notice
+from syntaxlens.library.outdated import connect_to_analyses
 from syntaxlens.queries.browse import listings
-from syntaxlens.store.database import connect
 
 if TYPE_CHECKING:
     from syntaxlens.loader.prepare.input_reader import Input
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def explain(name: str) -> pl.DataFrame:
     """The rules and kind of a feature, or of each one of a source. `estimated_f1` is from top contexts alone."""
-    table = listings.rules(connect(), name)
+    table = listings.rules(connect_to_analyses(name), name)
     return table.select("feature", "rules", "kind", "syntax_score", "estimated_f1", "note")
 
 
@@ -30,7 +30,7 @@ def predict(source: str, texts: str | Path | Iterable[str]) -> pl.DataFrame:
     from syntaxlens.loader.readers import plain_text
 
     lines = plain_text.read(texts) if isinstance(texts, Path) else [texts] if isinstance(texts, str) else list(texts)
-    return rulebook.predict(connect(), source, lines)
+    return rulebook.predict(connect_to_analyses(source), source, lines)
 
 
 def evaluate(
@@ -51,7 +51,7 @@ def evaluate(
 
     if not 0 <= threshold <= 1:
         raise InputError(f"The threshold is a share of the feature's maximum, from 0 to 1, not {threshold}.")
-    db = connect()
+    db = connect_to_analyses(source)
     listings.whole_source(db, source)
     truth = full_cache.read(db, cache, source, ReaderOptions(tokenizer=tokenizer, tokens=tokens), only_unseen=True)
     if not len(truth.corpus):

@@ -1,4 +1,4 @@
-"""Adding and removing sources."""
+"""Adding sources, analysing them again, and removing them."""
 
 import inspect
 from pathlib import Path
@@ -46,6 +46,13 @@ def load_sample() -> "list[Summary]":
         if not present.get(source, {}).get("complete")
         for summary in load(SAMPLE / f"{name}.parquet", source=source, decoder=SAMPLE / f"{name}.decoder.safetensors")
     ]
+
+
+def analyse(source: str) -> None:
+    """Work out a source's patterns, rules and maps again, from the stored graph. Its input files are not needed."""
+    from syntaxlens.loader.write import reanalysis
+
+    reanalysis.analyse(connect(), source)
 
 
 def remove(source: str) -> None:

@@ -117,7 +117,7 @@ def _finish(db: Database, plan: Plan, properties: Row) -> None:
     """Mark the source as complete, unless an earlier load still owes it features."""
     name, unrepaired = plan.checked.name, sorted(plan.changes.kept.intersection(plan.source.get("unrepaired", [])))
     state = {"complete": not plan.owed, "pending": sorted(plan.owed) or None, "unrepaired": unrepaired or None}
-    set_source(db, name, properties | state | {"revision": revision(db, name)})
+    set_source(db, name, properties | state | {"analysing": None, "revision": revision(db, name)})
     if plan.owed:
         plan.summary.notes.append(
             f"still incomplete: an earlier load did not finish {counted(len(plan.owed), 'feature')}. Run it again "

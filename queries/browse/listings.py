@@ -7,19 +7,21 @@ import polars as pl
 from syntaxlens.common.errors import IncompleteError, NotFoundError, suggestion
 from syntaxlens.common.feature_ids import index_of, looks_like_feature, source_of
 from syntaxlens.parsing import pipelines
+from syntaxlens.queries.browse import freshness
 from syntaxlens.queries.patterns import Pattern
 from syntaxlens.store.database import Database, Row
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
 MOSTLY_PROSE = 0.5  # of a feature's strong contexts. Below it, its trees mean little
-_REMEDY = "Let its load finish, or run that load again."
 _TEXT, _WHOLE, _REAL, _FLAG = pl.String, pl.Int64, pl.Float64, pl.Boolean
 
 
 def sources(db: Database) -> pl.DataFrame:
     schema = {"source": _TEXT, "features": _WHOLE, "contexts": _WHOLE, "windows": _WHOLE, "complete": _FLAG}
-    return db.frame(CYPHER["sources"], schema | {"parser": _TEXT, "coverage": _TEXT, "inputs": pl.List(_TEXT)})
+    table = db.frame(CYPHER["sources"], schema | {"parser": _TEXT, "coverage": _TEXT, "inputs": pl.List(_TEXT)})
+    outdated = [name for name, each in source_nodes(db).items() if freshness.is_outdated(each)]
+    return table.with_columns(outdated=pl.col("source").is_in(outdated))
 
 
 def source_nodes(db: Database) -> dict[str, Row]:
@@ -42,14 +44,23 @@ def whole_source(db: Database, name: str) -> Row:
     """As `source`, for an answer that would be wrong if it came from a part of the source."""
     known = source(db, name)
     if not known.get("complete"):
-        raise IncompleteError(f"{name} is incomplete, so the answer would be too. {_REMEDY}")
+        raise IncompleteError(f"{name} is incomplete, so the answer would be too. {remedy(known)}")
     return known
+
+
+def remedy(source: Row) -> str:
+    """Tell the user how to complete an incomplete source."""
+    if freshness.is_being_analysed(source):
+        return "Let `syntaxlens analyse` finish, or run it again on this source."
+    return "Let its load finish, or run that load again."
 
 
 def incomplete_notes(sources: Iterable[Row], consequence: str) -> list[str]:
     """What to say beside an answer that is given all the same, for each of these sources that is incomplete."""
     return [
-        f"{each['name']} is incomplete, so {consequence}. {_REMEDY}" for each in sources if not each.get("complete")
+        f"{each['name']} is incomplete, so {consequence}. {remedy(each)}"
+        for each in sources
+        if not each.get("complete")
     ]
 
 

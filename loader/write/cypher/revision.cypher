@@ -1,5 +1,5 @@
 // All that tells one state of a source from another.
-MATCH (:Source {name: $source})-[:HAS_FEATURE]->(feature)
+MATCH (source:Source {name: $source})-[:HAS_FEATURE]->(feature)
 RETURN feature.index, feature.fingerprint, feature.strong, feature.surprise, feature.explanations, feature.density,
-       feature.top_logits, feature.map_decoder
+       feature.top_logits, feature.map_decoder, source.analysis_version, source.reanalysed
 ORDER BY feature.index
