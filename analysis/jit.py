@@ -44,9 +44,9 @@ def _compiler(**options: bool) -> Callable[[Any], Any]:
 
 
 compiled = _compiler()
-# For what allocates nothing. Not counting references to the corpus's arrays keeps threads from contending.
+# For functions that allocate nothing. They skip reference counting, on which threads would wait for each other.
 inner = _compiler(_nrt=False)
-inlined = _compiler(_nrt=False, forceinline=True)  # passing the arrays would cost more than the work
+inlined = _compiler(_nrt=False, forceinline=True)  # for small ones, where passing arrays costs more than the work
 
 
 @inlined

@@ -16,7 +16,6 @@ from syntaxlens.analysis.corpus.feature_batches import FeatureBatches
 from syntaxlens.analysis.maps import profiles
 from syntaxlens.analysis.ranking.mine import mine
 from syntaxlens.analysis.rules.learning import Learner
-from syntaxlens.analysis.signatures import signatures
 from syntaxlens.analysis.signatures.build import build_signatures
 from syntaxlens.common import folders, processes
 from syntaxlens.common.chunks import by_count, until
@@ -25,7 +24,7 @@ from syntaxlens.common.terminal import progress
 from syntaxlens.parsing import pipelines
 from syntaxlens.queries.browse import freshness, listings
 from syntaxlens.queries.mining import mining
-from syntaxlens.queries.readback import decoder, tables
+from syntaxlens.queries.readback import decoder, stored_tables, tables
 from syntaxlens.queries.readback.tables import Streamed
 from syntaxlens.store.database import Database, Row
 from syntaxlens.store.statements import Statements
@@ -69,7 +68,7 @@ class Analysis:
             mine(db, source, batches)
         counted = self._thread.submit(supports.count, db, source, batches)
         found = worked_out.result()
-        signatures.store(db, source, found.signatures if found else [])
+        stored_tables.write(db, source, "Signatures", found.signatures if found else [])
         if found:
             _store(db, source, found.table)
             for rows in found.rules:

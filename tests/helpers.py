@@ -204,6 +204,10 @@ class BruteForce:
         tokens = self.windows[window]
         return all(any(self._bindings(tokens, part, tokens[i], [])) for part in pattern.parts)
 
+    def holds_looking_back(self, pattern, window, i):
+        tokens = self.windows[window][: i + 1]
+        return all(any(self._bindings(tokens, part, tokens[i], [])) for part in pattern.parts)
+
     def peaks(self, pattern):
         return [(w, t["i"]) for w, tokens in self.windows.items() for t in tokens if self.holds(pattern, w, t["i"])]
 

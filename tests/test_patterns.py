@@ -19,9 +19,11 @@ from syntaxlens.analysis.corpus.corpus import Corpus
 from syntaxlens.analysis.corpus.feature_batches import FeatureBatches
 from syntaxlens.analysis.maps import profiles
 from syntaxlens.analysis.ranking.mine import mine
+from syntaxlens.analysis.rules import atoms
 from syntaxlens.parsing.columns import TOKENS
 from syntaxlens.queries.find import search
 from syntaxlens.queries.patterns import compiler
+from syntaxlens.queries.patterns.atoms import is_dependency, joined
 from syntaxlens.queries.patterns.nodes import Label, Node
 from syntaxlens.queries.readback import tables
 
@@ -91,8 +93,8 @@ def test_a_mistake_is_pointed_at(text, message, column):
 
 @pytest.fixture
 def patterns_for_cypher(request):
-    """The server takes most of a second to plan each."""
-    return random_patterns(100 if request.config.getoption("--long") else 25)
+    """The server takes a while to plan each."""
+    return random_patterns(200 if request.config.getoption("--long") else 60)
 
 
 @pytest.fixture(scope="module")
@@ -164,7 +166,7 @@ def test_who_has_a_mined_pattern_is_what_brute_force_says(db, planted, tmp_path)
     """On arrays and in the graph. These trees repeat relations under one head, which a path alone cannot tell apart."""
     _, brute, peaks = planted
     batches = FeatureBatches(tables.stream_source(db, "random"), tmp_path / "edges")
-    stages.mine(db, "random", batches)
+    mine(db, "random", batches)
     features = [f"random/{feature}" for feature in peaks]
     expected = {
         (text, feature, support)
@@ -200,3 +202,25 @@ def test_known_answers_on_the_gold_trees_of_ud_english_ewt(db, shared_data):
     }
     syntaxlens.remove("ewt")
     assert found == answers
+
+
+def test_the_matcher_that_learns_rules_counts_what_brute_force_does():
+    """It walks back from each token that has the first atom's label, as it does when it counts a rule."""
+    rng = random.Random(2)
+    tokens = random_tokens(rng, 120)
+    corpus, brute, places = Corpus([tokens]), BruteForce(tokens), tokens.select("window", "i").rows()
+    index, out, with_dependencies = atoms.Index(corpus, [corpus]), np.zeros(96, np.int64), 0
+    for peak in rng.sample(range(len(corpus)), 300):
+        held = out[: atoms.atoms_of(corpus.trees, index.postings, peak, out[:0], out)].tolist()
+        rule = np.array([held[-1], *rng.sample(held[:5], rng.randint(0, 1))][:: rng.choice([1, -1])])
+        unpacked = [index.unpack(atom) for atom in rule.tolist()]
+        pattern = Pattern(tuple(joined([atom]) for atom in unpacked))
+        counted = {
+            places[found]
+            for token in corpus.tokens_with(unpacked[0].labels[0])
+            for found in out[: atoms.peaks_near(corpus.trees, index.postings, rule, token, out)].tolist()
+        }
+        expected = {(w, i) for w, i in brute.peaks(pattern) if brute.holds_looking_back(pattern, w, i)}
+        assert places[peak] in counted and counted == expected, pattern
+        with_dependencies += any(is_dependency(atom.path) for atom in unpacked)
+    assert with_dependencies > 100

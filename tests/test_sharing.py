@@ -10,6 +10,7 @@ from helpers import ADJECTIVES, NOUNS, census, filler, row
 import syntaxlens
 from syntaxlens import Pattern
 from syntaxlens.analysis.compare import sharing, supports
+from syntaxlens.queries.readback import stored_tables
 
 NARROW, WIDE = "sample/narrow", "sample/wide"
 
@@ -98,6 +99,6 @@ def test_a_source_that_was_stored_without_counts_gives_the_same_and_keeps_them(d
 
     syntaxlens.load(rows("too"), source=name)
     expected, stored = answers(), census()
-    db.write(supports.CYPHER["clear_supports"], source=name)
+    stored_tables.write(db, name, "Supports", [])
     assert answers() == expected and all(expected)
     assert census() == stored

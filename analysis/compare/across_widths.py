@@ -20,9 +20,10 @@ _TEXT, _WHOLE, _REAL = pl.String, pl.Int64, pl.Float64
 
 
 def successors(db: Database, narrow: str, wide: str, feature: int | None = None) -> pl.DataFrame:
-    """What each feature of a narrow SAE (or just one) became in a wide one: a row for each wide feature whose best
-    match it is. `covers` counts its strong contexts that this one's pattern matches; `uncovered` has the ranks of those
-    that none of their patterns matches. `divided_by` tells apart those of its parts that have the same pattern."""
+    """What each feature of a narrow SAE, or just one, became in a wide SAE.
+
+    There is a row for each wide feature whose best match it is. docs/comparing.md describes the columns.
+    """
     from syntaxlens.analysis.corpus import matcher
     from syntaxlens.analysis.corpus.corpus import Corpus
 
@@ -63,7 +64,7 @@ def successors(db: Database, narrow: str, wide: str, feature: int | None = None)
 
 
 def _rivals(parts: pl.DataFrame) -> dict[str, set[str]]:
-    """For each part that has any, the other parts of its split with the same pattern, or one that reads the same."""
+    """A part's rivals are the other parts of its split whose pattern is the same or reads the same."""
     found: dict[str, set[str]] = {}
     for column in "its_pattern", "reading":
         for alike in parts.group_by("feature", column).agg("became")["became"].to_list():
@@ -86,7 +87,7 @@ def _divisions(db: Database, wide: str, rivals: dict[str, set[str]]) -> dict[str
             if not any((other, pattern) in has for other in others):
                 return str(pattern)
         filling = fillers.dividing(slots[index_of(part)], [slots[index_of(each)] for each in others], max)
-        return fillers.written({filling.path: filling.lemmas}) if filling else UNDIVIDED
+        return fillers.written([filling.atom]) if filling else UNDIVIDED
 
     return {part: division(part, others) for part, others in rivals.items()}
 

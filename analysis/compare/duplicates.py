@@ -1,5 +1,7 @@
-"""Whether features that look the same are the same. Structure cannot tell: many features fire on one word, each in
-another sense of it."""
+"""Whether features that look the same are the same.
+
+Structure alone cannot tell, because many features fire on one word, each in another sense of it.
+"""
 
 from collections.abc import Sequence
 
@@ -14,11 +16,12 @@ from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
 DECODER_COSINE, FIRING_OVERLAP = 0.7, 0.7
-COMMON_WINDOWS = 1 / 3  # of the windows of the one that has fewer. In a stray window, any two features of a word agree
+# Firings count only if this share of one feature's windows is also the other's. Any two can agree in a stray window.
+COMMON_WINDOWS = 1 / 3
 
 
 def confirmed(db: Database, source: str, pairs: Sequence[tuple[int, int]]) -> set[tuple[int, int]]:
-    """Those of the pairs whose decoder directions or firings agree."""
+    """The pairs whose decoder directions or firings agree."""
     ids = {index: feature_id(source, index) for pair in pairs for index in pair}
     directions, windows = dict[str, np.ndarray](), dict[str, set[str]]()
     for batch in by_count(ids.values(), 1024):

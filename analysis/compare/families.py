@@ -13,13 +13,15 @@ from syntaxlens.analysis.compare.fillers import FIRM, Slots
 from syntaxlens.analysis.signatures import signatures
 from syntaxlens.analysis.signatures.signatures import Signatures
 from syntaxlens.common.feature_ids import feature_id
-from syntaxlens.queries.patterns.nodes import Field, Label
+from syntaxlens.queries.patterns.atoms import Atom, is_dependency, length
+from syntaxlens.queries.patterns.nodes import Field
 from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
 LOOK_ALIKE = 0.9  # a structural score: about what two halves of one feature reach
-_FEWEST_CONTEXTS, _NEAREST = 8, 12
+_FEWEST_CONTEXTS = 8  # with fewer, shares differ between features by luck alone
+_NEAREST = 12  # a member is compared with so many relatives, so that a large family costs no more for each member
 _TEXT, _WHOLE, _REAL = pl.String, pl.Int64, pl.Float64
 _FAMILIES = {
     "family": _TEXT,
@@ -34,22 +36,12 @@ _FAMILIES = {
 
 
 def splits(db: Database, source: str) -> pl.DataFrame:
-    """A row for each member of each family. Its role is `part` if it takes only some of the words that can fill `node`
-    (in `share` of its contexts), `duplicate` if its decoder or firings agree with a look-alike's, else `general`."""
-    rows = [
-        (
-            family,
-            len(members),
-            feature_id(source, m.feature),
-            m.role,
-            m.pattern,
-            m.node,
-            m.share,
-            None if m.twin is None else feature_id(source, m.twin),
-        )
-        for family, members in _families(db, source)
-        for m in members
-    ]
+    """A row for each member of each family. docs/comparing.md describes the roles."""
+    rows = []
+    for family, members in _families(db, source):
+        for index, *described, twin in members:
+            duplicate_of = None if twin is None else feature_id(source, twin)
+            rows.append((family, len(members), feature_id(source, index), *described, duplicate_of))
     return pl.DataFrame(rows, _FAMILIES, orient="row")
 
 
@@ -68,12 +60,12 @@ class Member(NamedTuple):
 
 class _Group(NamedTuple):
     features: list[int]
-    scores: np.ndarray  # of each with each
-    general: dict[str, tuple[Label, ...]]  # what all of them have, by path
+    scores: np.ndarray  # the structural score of each pair of them
+    general: dict[str, Atom]  # what all of them have, by path
     is_tree: bool
 
     def look_alikes(self, n: int) -> list[tuple[int, int]]:
-        """The n-th feature paired with each that has nearly its signature, the nearest first. A pair is ascending."""
+        """Pair the n-th feature with each that has nearly its signature, nearest first. A pair's lower index leads."""
         own, others = self.features[n], (k for k in self.nearest(n) if self.scores[n, k] >= LOOK_ALIKE)
         return [(min(own, self.features[k]), max(own, self.features[k])) for k in others]
 
@@ -82,7 +74,7 @@ class _Group(NamedTuple):
 
 
 def _families(db: Database, source: str) -> list[tuple[str, list[Member]]]:
-    """The most clearly divided come first."""
+    """Each family's pattern and members. The families that are most clearly divided come first."""
     known = signatures.load(db, source)
     table = fillers.atoms_read(known, _well_attested(db, source))
     slots, groups = fillers.slots_of(table), list(_groups(known, table))
@@ -95,8 +87,10 @@ def _families(db: Database, source: str) -> list[tuple[str, list[Member]]]:
         described, size = list(_members(group, slots, same)), len(group.features)
         if any(member.role != "general" for member in described):
             parts = [member.share for member in described if member.share]
+            # This only orders the list. Clear parts count most, and likeness half as much as one of them. A larger
+            # family ranks higher up to six members, beyond which it is no easier to read.
             clarity = (sum(parts) + group.scores.max() / 2) / size * np.log2(min(size, 6))
-            found.append((-clarity, fillers.written(group.general), described))
+            found.append((-clarity, fillers.written(group.general.values()), described))
             for feature in group.features:
                 placed[feature].add(len(found))
     merged: dict[str, list[Member]] = defaultdict(list)
@@ -127,32 +121,34 @@ def _groups(known: Signatures, table: pl.DataFrame) -> Iterator[_Group]:
         np.fill_diagonal(scores, 0)
         for group in _related(scores):
             members = [candidates[n] for n in group]
-            among, is_tree = scores[np.ix_(group, group)], "<" in path or ">" in path
+            among, is_tree = scores[np.ix_(group, group)], is_dependency(path)
             common = {
                 atom for atom in set.intersection(*(atoms[feature] for feature in members)) if _fits(atom[0], is_tree)
             }
-            general: dict[str, tuple[Label, ...]] = {
-                path: (Label(cast(Field, field), value),)
+            general = {  # a lemma sorts last, and so replaces a part of speech at the same path
+                path: Atom(path, cast(Field, field), (value,))
                 for path, field, value in sorted(common, key=lambda atom: (atom[1] == "lemma", atom))
             }
             yield _Group(members, among, general, is_tree)
 
 
 def _fits(path: str, is_tree: bool) -> bool:
-    return not path or (path[1] in "<>") == is_tree
+    return not path or is_dependency(path) == is_tree
 
 
 def _related(scores: np.ndarray) -> Iterator[np.ndarray]:
+    """The sets of two or more features that high scores connect."""
     from scipy.sparse.csgraph import connected_components
 
-    # The more features share a word, the less that says: half of all nouns follow `the`.
+    # The more features share a word, the less that says: half of all nouns follow `the`. So the score that joins two
+    # features rises with their number, from 0.19 for two. It stops at 0.75, safely below that of look-alikes.
     _, component = connected_components(scores >= min(0.1 + 0.3 * np.log10(len(scores)), 0.75), directed=False)
     return (np.flatnonzero(component == n) for n in np.flatnonzero(np.bincount(component) > 1))
 
 
 def _members(group: _Group, slots: dict[int, Slots], same: set[tuple[int, int]]) -> Iterator[Member]:
     general = group.general
-    fixed = {path for path, labels in general.items() if labels[0].field == "lemma"}
+    fixed = {path for path, atom in general.items() if atom.field == "lemma"}
     for n, feature in enumerate(group.features):
         own = {
             path: words for path, words in slots[feature].items() if _fits(path, group.is_tree) and path not in fixed
@@ -161,11 +157,14 @@ def _members(group: _Group, slots: dict[int, Slots], same: set[tuple[int, int]])
         twins = (other for pair in group.look_alikes(n) if pair in same for other in pair if other != feature)
         twin = next(twins, None)
         if filling:
-            pattern = fillers.written(general | {filling.path: filling.lemmas})
-            yield Member(feature, "part", pattern, _node_name(filling.path), filling.share, twin)
+            pattern = fillers.written((general | {filling.atom.path: filling.atom}).values())
+            yield Member(feature, "part", pattern, _node_name(filling.atom.path), filling.share, twin)
         else:
-            yield Member(feature, "general" if twin is None else "duplicate", fillers.written(general), twin=twin)
+            role = "general" if twin is None else "duplicate"
+            yield Member(feature, role, fillers.written(general.values()), twin=twin)
 
 
 def _node_name(path: str) -> str:
-    return "peak" if not path else f"{path[1]}{path.count(' ')}" if path[1] == "-" else path.strip()
+    if is_dependency(path):
+        return path.strip()
+    return f"-{length(path)}" if path else "peak"

@@ -22,7 +22,7 @@ from syntaxlens.queries.patterns import Pattern
 from syntaxlens.queries.readback import tables
 from syntaxlens.store.database import Database, Row
 
-CHANCE = 0.05  # of reporting any false pair at all
+CHANCE = 0.05  # the chance that we allow of reporting any false pair
 FEWEST_WINDOWS = 3
 _EXAMPLES = 3
 _REMEDY = "`syntaxlens occlusions SOURCE --firings PATH` takes a cache that lists every firing."
@@ -43,26 +43,17 @@ class Occlusions:
 
 def in_graph(db: Database, source: str) -> Occlusions:
     if listings.whole_source(db, source).get("coverage") == "firings":
-        return Occlusions(
-            pl.DataFrame(schema=_PAIRS),
-            f"The data cannot tell: {source} lists single firings, so no silence is known. {_REMEDY}",
-        )
+        caveat = f"The data cannot tell: {source} lists single firings, so no silence is known. {_REMEDY}"
+        return Occlusions(pl.DataFrame(schema=_PAIRS), caveat)
     found = _find(db, source, Corpus(*tables.read_source(db, source)), _features(db, source), known_everywhere=False)
-    return Occlusions(
-        found.pairs,
-        f"{found.caveat} Silence is known only in a feature's own windows, so few pairs can show. {_REMEDY}",
-    )
+    found.caveat += f" Silence is known only in a feature's own windows, so few pairs can show. {_REMEDY}"
+    return found
 
 
 def in_full_cache(db: Database, source: str, corpus: Corpus, features: set[int]) -> Occlusions:
-    """`corpus` has every firing of `features`."""
-    return _find(
-        db,
-        source,
-        corpus,
-        {index: known for index, known in _features(db, source).items() if index in features},
-        known_everywhere=True,
-    )
+    """Search a corpus that has every firing of `features`."""
+    chosen = {index: known for index, known in _features(db, source).items() if index in features}
+    return _find(db, source, corpus, chosen, known_everywhere=True)
 
 
 def _features(db: Database, source: str) -> dict[int, tuple[str | None, float]]:
@@ -71,7 +62,7 @@ def _features(db: Database, source: str) -> dict[int, tuple[str | None, float]]:
 
 
 class _Firings:
-    """Matrices with a column for each feature. Each is known in its own windows, or `known_everywhere`."""
+    """Sparse matrices with a column for each feature. Silence is known in its own windows, or `known_everywhere`."""
 
     def __init__(self, corpus: Corpus, indexes: np.ndarray, maxima: np.ndarray, known_everywhere: bool) -> None:
         firings = corpus.firings.filter(pl.col("feature").is_in(indexes.tolist()))
@@ -95,12 +86,12 @@ class _Trial:
         self._windows, self._window = np.unique(firings.window_of[tokens], return_inverse=True)
 
     def where_it_fires(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """By other feature: the votes, their sum, and the windows in which this one is silent where that fires."""
+        """For each other feature, where it fires: the number of votes, their sum, and the windows with a silence."""
         _, other, size, active = self._by_window(self._firings.clearly)
         return self._sums(other), self._sums(other, active / size), self._sums(other[active < size])
 
     def where_it_is_silent(self) -> tuple[np.ndarray, np.ndarray]:
-        """By other feature: the votes, and their sum."""
+        """For each other feature, where it is silent: the number of votes, and their sum."""
         sizes, actives = np.bincount(self._window), np.bincount(self._window, self._is_active)
         shares, knows = actives / sizes, self._firings.knows
         # Start as if the other never fired, and then correct the windows in which it does.
@@ -114,7 +105,7 @@ class _Trial:
         return votes - self._sums(other[left == 0]), total + self._sums(other, corrections)
 
     def _by_window(self, fires: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Each window and feature that fires in it, at how many of the tokens, and at how many with this one."""
+        """Four columns: a window, another feature, the tokens on which that fires, and those on which both do."""
         rows, places = fires[self._tokens], np.arange(len(self._tokens))
         shape = len(self._windows), len(places)
         sizes = (_counted(self._window, places, shape) @ rows).tocoo()
@@ -129,7 +120,7 @@ class _Trial:
 def _find(
     db: Database, source: str, corpus: Corpus, features: Mapping[int, tuple[str | None, float]], known_everywhere: bool
 ) -> Occlusions:
-    """`features` has each one's pattern and maximum."""
+    """`features` maps each index to that feature's pattern and its maximum activation."""
     indexes = sorted(features)
     maxima = np.array([features[index][1] for index in indexes])
     firings = _Firings(corpus, np.array(indexes, int), maxima, known_everywhere)

@@ -46,7 +46,9 @@ def _shared(table: pl.DataFrame) -> pl.DataFrame:
     found = described.join(counted.filter(pl.col("features") > 1), on="pattern")
     score = (pl.col("surprise") * pl.col("features").log()).round(1).alias("score")
     found = found.select("pattern", "kind", "reading", "features", "share", score, "members")
-    return found.sort(-pl.col("score"), "pattern")
+    # A subtree and a sequence that read alike, and that the same features have, would look like one row twice.
+    is_new = pl.struct("reading", pl.col("members").list.sort().list.join("\n")).is_first_distinct()
+    return found.sort(-pl.col("score"), "pattern").filter(is_new)
 
 
 def differences(db: Database, features: Sequence[str]) -> pl.DataFrame:
@@ -64,7 +66,7 @@ def differences(db: Database, features: Sequence[str]) -> pl.DataFrame:
 
 
 def side_by_side(db: Database, feature: str, others: Sequence[str]) -> pl.DataFrame:
-    """For each of the others: of the patterns mined from it or from `feature`, those that both have, and only one."""
+    """Compare a feature with each of the others: which of their mined patterns both have, and which only one has."""
     table = supports.between(db, feature, others)
     mined = dict(_best_first(table).group_by("feature").agg("pattern").iter_rows())
     ours, here = mined.get(feature, []), set(table.filter(feature=feature)["pattern"])
@@ -80,5 +82,5 @@ def side_by_side(db: Database, feature: str, others: Sequence[str]) -> pl.DataFr
 
 
 def _best_first(table: pl.DataFrame) -> pl.DataFrame:
-    """The rows whose pattern was mined from their feature."""
+    """Keep the rows whose pattern was mined from their feature, and put the most surprising first."""
     return table.drop_nulls("surprise").sort(-pl.col("surprise"), "pattern", "feature")

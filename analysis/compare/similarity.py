@@ -9,7 +9,7 @@ from syntaxlens.analysis.compare import sharing
 from syntaxlens.analysis.signatures import signatures
 from syntaxlens.analysis.signatures.signatures import Signatures
 from syntaxlens.common.errors import NotFoundError
-from syntaxlens.common.feature_ids import id_column
+from syntaxlens.common.feature_ids import feature_id, id_column
 from syntaxlens.queries.browse import listings
 from syntaxlens.queries.readback import decoder
 from syntaxlens.store.database import Database
@@ -17,13 +17,13 @@ from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
 CHANCE_QUANTILE = 0.95
-_PROBES = 15
+_PROBES = 15  # pairs of features, by which two decoders are judged to share a space
 
 
 @dataclass
 class Comparison:
     matches: pl.DataFrame  # feature, match, score, mutual, above_chance
-    chance: float  # what the best match of a feature made of unrelated contexts stays below, 19 times in 20
+    chance: float  # the best match of a feature made of unrelated contexts scores below this, 19 times in 20
 
 
 def similar(db: Database, feature: str, source: str | None = None, limit: int = 20) -> pl.DataFrame:
@@ -33,7 +33,9 @@ def similar(db: Database, feature: str, source: str | None = None, limit: int = 
     signature = signatures.load(db, own["source"]).of(own["index"])
     if signature.is_empty():
         raise NotFoundError(f"{feature} has no usable contexts, so nothing can be like it.")
-    scores = signatures.load(db, source).scores(signature).with_columns(feature=id_column(source, "feature"))
+    scores = (
+        signatures.load(db, source).scores(signature).select(id_column(source, "feature").alias("feature"), "score")
+    )
     scores = scores.filter(pl.col("feature") != feature).head(limit or len(scores))
     details = sharing.side_by_side(db, feature, scores["feature"].to_list())
     direction = decoder.of_features(db, [feature]).get(feature)
@@ -57,7 +59,7 @@ def compare(db: Database, first: str, second: str, top: int = 1) -> Comparison:
 
 
 def best_matches(ours: Signatures, theirs: Signatures, top: int, *, same: bool = False) -> Comparison:
-    """As `compare`, with features by index."""
+    """Like `compare`, but features are given by their indexes. With `same`, none is matched with itself."""
     decoys = int((theirs.features < 0).sum())
     targets = theirs.features[decoys:]
     top = min(top, len(targets))
@@ -73,22 +75,14 @@ def best_matches(ours: Signatures, theirs: Signatures, top: int, *, same: bool =
         best_for_target = np.maximum(best_for_target, block.max(axis=0, where=is_real[:, None], initial=0))
     by_chance = scores[ours.features < 0].max(axis=1)
     chance = round(float(np.quantile(by_chance, CHANCE_QUANTILE)), 4) if len(by_chance) else 0.0
-    matches = (
-        pl.DataFrame(
-            {
-                "feature": np.repeat(ours.features, scores.shape[1]),
-                "match": np.append(targets, 0)[columns.ravel()],
-                "score": scores.ravel().round(4),
-                "mutual": (
-                    (scores >= np.append(best_for_target, 0)[columns])
-                    & (scores == scores.max(axis=1, keepdims=True))
-                    & (scores > 0)
-                ).ravel(),
-            }
-        )
-        .filter(pl.col("feature") >= 0)
-        .sort("feature", -pl.col("score"), "match")
-    )
+    is_best = (scores == scores.max(axis=1, keepdims=True)) & (scores > 0)
+    found = {
+        "feature": np.repeat(ours.features, scores.shape[1]),
+        "match": np.append(targets, 0)[columns.ravel()],
+        "score": scores.ravel().round(4),
+        "mutual": (is_best & (scores >= np.append(best_for_target, 0)[columns])).ravel(),
+    }
+    matches = pl.DataFrame(found).filter(pl.col("feature") >= 0).sort("feature", -pl.col("score"), "match")
     matches = matches.filter((pl.col("score") > 0) | pl.col("feature").is_first_distinct())
     return Comparison(
         matches.with_columns(match=pl.when(pl.col("score") > 0).then("match"), above_chance=pl.col("score") > chance),
@@ -97,30 +91,17 @@ def best_matches(ours: Signatures, theirs: Signatures, top: int, *, same: bool =
 
 
 def _share_a_space(db: Database, first: str, second: str) -> bool:
-    """Whether two decoders' directions can be compared. Equal width does not tell, but this does: features that are
-    alike in structure point the same way far more than chance would have them."""
+    """Whether two decoders' directions can be compared, which equal width does not prove.
+
+    They can if features that are alike in structure also point the same way, far more than random directions do.
+    """
     ours, theirs = signatures.load(db, first), signatures.load(db, second)
     real = ours.features[ours.features >= 0]
     probes = ours.table.filter(pl.col("feature").is_in(real[:: max(1, len(real) // _PROBES)].tolist()))
-    common = theirs.table.select("atom", "weight", match="feature").join(
-        probes.select("feature", "atom", other="weight"), on="atom"
-    )
-    scores = (
-        common.filter(pl.col("match") >= 0)
-        .group_by("feature", "match")
-        .agg(score=(pl.col("weight") * pl.col("other")).sum())
-    )
-    pairs = (
-        scores.sort(-pl.col("score"), "match")
-        .unique("feature", keep="first")
-        .select(id_column(first, "feature").alias("feature"), id_column(second, "match").alias("match"))
-    )
-    directions = decoder.of_features(db, [*pairs["feature"], *pairs["match"]])
-    cosines = [
-        cosine
-        for a, b in pairs.iter_rows()
-        if (cosine := decoder.cosine(directions.get(a), directions.get(b))) is not None
-    ]
+    best = theirs.scores(probes).unique("probe", keep="first").select("probe", "feature")
+    pairs = [(feature_id(first, probe), feature_id(second, match)) for probe, match in best.iter_rows()]
+    directions = decoder.of_features(db, [name for pair in pairs for name in pair])
+    cosines = [cosine for pair in pairs if (cosine := decoder.cosine(*map(directions.get, pair))) is not None]
     return bool(cosines) and bool(np.median(cosines) > 3 / np.sqrt(len(next(iter(directions.values())))))
 
 

@@ -4,7 +4,6 @@ A feature *has* a pattern that holds at a third of its strong peaks or more. The
 were mined from a feature that has them.
 """
 
-import io
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,14 +14,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from syntaxlens.analysis.compare.surroundings import Paths, Walk, matching
+from syntaxlens.analysis.corpus.surroundings import Surroundings
 from syntaxlens.common import folders
 from syntaxlens.common.chunks import by_count
 from syntaxlens.common.errors import DatabaseError
 from syntaxlens.common.feature_ids import feature_id, source_of
 from syntaxlens.common.terminal import progress
 from syntaxlens.queries.browse import listings
-from syntaxlens.queries.readback import tables
+from syntaxlens.queries.patterns import Pattern
+from syntaxlens.queries.patterns.nodes import Node
+from syntaxlens.queries.readback import peak_paths, stored_tables, tables
 from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
 
@@ -36,12 +37,12 @@ _COUNTS = {"pattern": pl.String, "feature": pl.String, "support": pl.Int32, "str
 TABLE = pl.Schema(_COUNTS | _MINING)
 _BATCHES_AT_ONCE = 8  # more are a little quicker, and take much more memory
 _ROWS_IN_A_PART = 1_000_000
-_FEW = 200  # features: for so many, counting afresh is no reason to count a whole source
+_FEW = 200  # features that are quickly counted in the graph, without the table of their whole source
 _counting = defaultdict[str, threading.Lock](threading.Lock)  # by source
 
 
 def of_source(db: Database, source: str) -> pl.DataFrame:
-    """TABLE for all its features. A source that was stored without it is counted now, once."""
+    """TABLE for all the features of a source. If the source was stored without one, it is counted and stored now."""
     revision = listings.whole_source(db, source)["revision"]
     with _counting[source]:
         return _loaded(db, source, revision)
@@ -68,7 +69,7 @@ def between(db: Database, feature: str, others: Sequence[str]) -> pl.DataFrame:
 
 
 def mined(db: Database, features: Sequence[str]) -> pl.DataFrame:
-    """feature, pattern, kind, reading and surprise. A lone word is both a subtree and a sequence, and is given once."""
+    """The patterns that were mined from these features. A lone word, which is of both kinds, is given once."""
     lists = {name: pl.List(kind) for name, kind in ({"pattern": pl.String} | _MINING).items()}
     found = db.frame(CYPHER["mined_patterns"], {"feature": pl.String, **lists}, ids=list(features)).explode(list(lists))
     return found.sort("pattern", "kind").unique(["feature", "pattern"], keep="first", maintain_order=True)
@@ -78,36 +79,24 @@ def count(db: Database, source: str, batches: "FeatureBatches") -> pl.DataFrame:
     """TABLE for a source whose patterns have been mined."""
     ids = [feature_id(source, index) for index in tables.feature_indexes(db, source)]
     patterns = pl.concat([mined(db, batch) for batch in by_count(ids, 4096)] or [mined(db, [])])
-    texts = patterns["pattern"].unique().sort()
-    paths, counts = Paths(texts), [pl.DataFrame(schema=_COUNTS)]
+    roots, counts = _roots(patterns), [pl.DataFrame(schema=_COUNTS)]
     with progress("Counting shared patterns"):
         for some in by_count((batch.peaks.filter("strong")["feature", "token"] for batch in batches), _BATCHES_AT_ONCE):
             peaks = pl.concat(some)
             indexes, owners = np.unique(peaks["feature"].to_numpy(), return_inverse=True)
-            walk = paths.walk_corpus(batches.text, peaks["token"].to_numpy())
-            counts.append(_count(texts, [feature_id(source, index) for index in indexes], owners, paths, walk))
+            around = Surroundings.in_corpus(batches.text, peaks["token"].to_numpy())
+            counts.append(_count(roots, [feature_id(source, index) for index in indexes], owners, around))
     return _with_mining(pl.concat(counts), patterns)
 
 
-def store(db: Database, source: str, table: pl.DataFrame) -> None:
-    """Replace what was stored. As Parquet inside a few nodes: as edges, it would be slow to write and to read."""
-    db.write(CYPHER["clear_supports"], source=source)
-    _write(db, source, table, None)
-
-
-def _write(db: Database, source: str, table: pl.DataFrame, revision: str | None) -> None:
-    parts = list(table.iter_slices(_ROWS_IN_A_PART)) or [table]
-    for number, part in enumerate(parts):
-        part.write_parquet(file := io.BytesIO(), row_group_size=_ROWS_IN_A_PART)
-        given = {"part": number, "parts": len(parts), "table": file.getvalue()}
-        db.write(CYPHER["write_supports"], source=source, revision=revision, **given)
+def store(db: Database, source: str, table: pl.DataFrame, revision: str = "") -> None:
+    stored_tables.write(db, source, "Supports", list(table.iter_slices(_ROWS_IN_A_PART)) or [table], revision)
 
 
 @lru_cache(4)
 def _loaded(db: Database, source: str, revision: str) -> pl.DataFrame:
-    stored = db.rows(CYPHER["supports"], source=source)
-    if stored and len(stored) == stored[0]["parts"]:
-        return pl.concat(pl.read_parquet(row["table"]) for row in stored)
+    if stored := stored_tables.read(db, source, "Supports"):
+        return pl.concat(stored).collect()
     from syntaxlens.analysis.corpus.feature_batches import FeatureBatches
 
     with folders.scratch() as folder:
@@ -116,38 +105,42 @@ def _loaded(db: Database, source: str, revision: str) -> pl.DataFrame:
         table = count(db, source, batches)
     listings.whole_source(db, source)  # a load or a removal may have begun meanwhile
     with suppress(DatabaseError):  # a user who may only read gets the answer all the same
-        _write(db, source, table, revision)
+        store(db, source, table, revision)
     return table
 
 
 def _at_hand(db: Database, features: Sequence[str]) -> pl.DataFrame | None:
-    """The features' rows in their source's table. None if they are of several sources, or few and there is no table."""
+    """The features' rows in their source's table, or None if it is better to count them in the graph."""
     sources = sorted(set(map(source_of, features)))
     for source in sources:
         listings.whole_source(db, source)
     if len(sources) != 1:
         return None
-    if len(features) <= _FEW and not db.rows(CYPHER["has_supports"], source=sources[0]):
+    if len(features) <= _FEW and not stored_tables.exists(db, sources[0], "Supports"):
         return None
     return of_source(db, sources[0]).filter(pl.col("feature").is_in(list(features)))
 
 
 def _count_in_graph(db: Database, features: Sequence[str], patterns: pl.DataFrame) -> pl.DataFrame:
-    texts = patterns["pattern"].unique().sort()
-    paths, counts = Paths(texts), [pl.DataFrame(schema=_COUNTS)]
+    roots, counts = _roots(patterns), [pl.DataFrame(schema=_COUNTS)]
     for batch in by_count(features, _FEW):
-        owners, walk = paths.walk_graph(db, batch)
-        counts.append(_count(texts, batch, owners, paths, walk))
+        walked = peak_paths.walk(db, batch, roots.values())
+        counts.append(_count(roots, batch, walked[""]["before"].to_numpy(), Surroundings.in_tables(walked)))
     return pl.concat(counts)
 
 
-def _count(texts: pl.Series, features: Sequence[str], owners: np.ndarray, paths: Paths, walk: Walk) -> pl.DataFrame:
-    """`owners` has each peak's place among the `features`, ascending."""
+def _roots(patterns: pl.DataFrame) -> dict[str, Node]:
+    return {text: Pattern.parse(text).parts[0] for text in patterns["pattern"].unique().sort()}
+
+
+def _count(roots: dict[str, Node], features: Sequence[str], owners: np.ndarray, around: Surroundings) -> pl.DataFrame:
+    """`owners` gives, for each peak, the position of its feature in `features`."""
     strong = np.bincount(owners, minlength=len(features))
-    found = list(_having(matching(paths, walk), owners, strong))
+    found = list(_having(map(around.matching, roots.values()), owners, strong))
     feature, support = np.concatenate([np.zeros((2, 0), np.int32), *found], axis=1)
-    pattern = np.repeat(np.arange(len(texts)), [each.shape[1] for each in found])
-    columns = texts.gather(pattern), pl.Series(features, dtype=pl.String).gather(feature), support, strong[feature]
+    which = np.repeat(np.arange(len(roots)), [each.shape[1] for each in found])
+    pattern = pl.Series(list(roots), dtype=pl.String).gather(which)
+    columns = pattern, pl.Series(features, dtype=pl.String).gather(feature), support, strong[feature]
     return pl.DataFrame(dict(zip(_COUNTS, columns, strict=True)), _COUNTS)
 
 

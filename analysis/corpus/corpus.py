@@ -1,55 +1,38 @@
 """A source's windows and firings as arrays, for analyses that look at every feature."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from copy import copy
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from syntaxlens.analysis.jit import compiled, inlined
+from syntaxlens.analysis.corpus.trees import (
+    ARGUMENT,
+    ARGUMENT_BITS,
+    FORWARD,
+    MOVES,
+    STEP_BITS,
+    Trees,
+    Walk,
+    link_children,
+    walk_on,
+)
 from syntaxlens.parsing.columns import FOLLOWS, TOKENS
+from syntaxlens.queries.patterns.atoms import split_step
+from syntaxlens.queries.patterns.nodes import Label
 from syntaxlens.queries.readback.tables import FIRINGS, PEAKS
 
 COLUMNS = ("lemma", "pos", "text", "lower", "shape")
-STEPS = "><+-"
 _WORD = ["text", "lemma", "pos"]
 _LONG_RUN = re.compile(r"(?s)(.)\1{4,}")
 
 
-class Trees(NamedTuple):
-    """What compiled code needs. Tokens are numbered through the corpus; a word is a distinct (text, lemma, pos)."""
-
-    word: np.ndarray  # by token
-    dep: np.ndarray
-    head: np.ndarray  # -1 for a root
-    follows: np.ndarray  # whether NEXT leads here from the token before; one longer than the corpus
-    first_child: np.ndarray  # into `children`; one longer than the corpus
-    children: np.ndarray
-    labels: np.ndarray  # [word, COLUMNS]
-    first_byte: np.ndarray  # by word, into `text`
-    text: np.ndarray  # the words' UTF-8
-
-
-@inlined
-def neighbour(trees: Trees, token: int, step: int, n: int) -> int:
-    """The n-th token that one of the STEPS leads to, or -1 when there are no more."""
-    if step == 0:
-        child = trees.first_child[token] + n
-        return trees.children[child] if child < trees.first_child[token + 1] else -1
-    if n > 0:
-        return -1
-    if step == 1:
-        return trees.head[token]
-    if step == 2:
-        return token + 1 if trees.follows[token + 1] else -1
-    return token - 1 if trees.follows[token] else -1
-
-
 class FeatureActivations(NamedTuple):
-    """One feature's contexts, by rank, and its firings, by token."""
+    """One feature's peaks, strongest first, and all the tokens on which it fires, ascending."""
 
     peaks: np.ndarray
     strong: int  # the strong contexts come first
@@ -57,12 +40,12 @@ class FeatureActivations(NamedTuple):
     activations: np.ndarray
 
     def activation_at(self, tokens: np.ndarray) -> np.ndarray:
-        place = np.minimum(self.tokens.searchsorted(tokens), len(self.tokens) - 1)
-        return self.activations[place] * (self.tokens[place] == tokens)
+        found = np.minimum(self.tokens.searchsorted(tokens), len(self.tokens) - 1)
+        return np.where(self.tokens[found] == tokens, self.activations[found], 0.0)
 
 
 class Corpus:
-    """Its order depends only on the windows' numbers, however the parts were cut."""
+    """The tokens of some windows, numbered in the order of the windows, with some features' peaks and firings."""
 
     def __init__(
         self, parts: Iterable[pl.DataFrame], peaks: pl.DataFrame | None = None, firings: pl.DataFrame | None = None
@@ -72,16 +55,16 @@ class Corpus:
         self.names = {name: self.words[name].unique().sort() for name in COLUMNS}
         self.names["dep"] = tokens["dep"].unique().cast(pl.String).sort()
         self._codes: dict[str, dict[str, int]] = {}
-        self._postings: dict[str, tuple[np.ndarray, np.ndarray]] = {}
         self.windows, first_token = np.unique(tokens["window"].to_numpy(), return_index=True)
         self.first_token = np.append(first_token, len(tokens))  # of each of `windows`, and the corpus's end
         self.trees, self.space = self._trees(tokens), tokens["space"].to_numpy()
+        self.tokens_with = self.label_index(slice(None))
         self.peaks, self.firings = self.arranged(
             PEAKS.to_frame() if peaks is None else peaks, FIRINGS.to_frame() if firings is None else firings
         )
 
     def arranged(self, peaks: pl.DataFrame, firings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """`tables.PEAKS` and `FIRINGS` as a corpus holds them: in order, and with their tokens' numbers.
+        """Sort `tables.PEAKS` and `FIRINGS`, and add their tokens' numbers.
 
         The windows of outliers are left out, since their activation would outweigh all the others'.
         """
@@ -105,7 +88,7 @@ class Corpus:
             self._codes[column] = {name: n for n, name in enumerate(self.names[column])}
         return self._codes[column].get(name, -1)
 
-    def labels(self, column: str, tokens: np.ndarray) -> np.ndarray:
+    def labels(self, column: str, tokens: np.ndarray | slice) -> np.ndarray:
         return (
             self.trees.dep[tokens]
             if column == "dep"
@@ -115,24 +98,54 @@ class Corpus:
     def strings(self, column: str, tokens: np.ndarray) -> pl.Series:
         return self.names[column].gather(self.labels(column, tokens))
 
-    def tokens_with(self, field: str, value: str) -> np.ndarray:
-        """The tokens that have a label, as patterns name it."""
-        if field == "has":
-            return np.flatnonzero(self.words["text"].str.contains(value, literal=True).to_numpy()[self.trees.word])
-        if field not in self._postings:
-            labels = self.trees.labels[:, COLUMNS.index(field)][self.trees.word]
-            self._postings[field] = np.argsort(labels).astype(np.int32), np.append(0, np.bincount(labels).cumsum())
-        (tokens, first), code = self._postings[field], self.code(field, value)
-        return tokens[first[code] : first[code + 1]] if code >= 0 else tokens[:0]
+    def label_index(self, tokens: np.ndarray | slice) -> Callable[[Label], np.ndarray]:
+        """A function that gives the positions, among these tokens, of those that have a label."""
 
-    def start_walk(self, tokens: np.ndarray) -> np.ndarray:
-        """A walk has three rows: which of the tokens it started from, the token reached, and the one before."""
-        return np.array([np.arange(len(tokens)), tokens, tokens], np.int32)
+        @cache
+        def sorted_by(column: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            labels = self.labels(column, tokens)
+            present, counts = np.unique(labels, return_counts=True)
+            return np.argsort(labels, kind="stable").astype(np.int32), present, np.append(0, counts.cumsum())
 
-    def step(self, walked: np.ndarray, step: str) -> np.ndarray:
-        """Walk on, in every way but back, by one of the STEPS. A dependency step may name a relation: `>nsubj`."""
-        relation = self.code("dep", step[1:]) if step[1:] else -2
-        return _step(self.trees, walked, STEPS.index(step[0]), relation)
+        def having(label: Label) -> np.ndarray:
+            field, value = label
+            positions, present, first = sorted_by("text" if field == "has" else field)
+            if field == "has":
+                texts = self.names["text"].gather(present).str.contains(value, literal=True).arg_true()
+                return np.sort(np.concatenate([positions[:0], *(positions[first[n] : first[n + 1]] for n in texts)]))
+            code = np.int32(self.code(field, value))
+            return positions[first[present.searchsorted(code)] : first[present.searchsorted(code, "right")]]
+
+        return having
+
+    def start_walk(self, tokens: np.ndarray) -> Walk:
+        tokens = tokens.astype(np.int32)
+        return self.restart(Walk(tokens, tokens, tokens))
+
+    @staticmethod
+    def restart(walk: Walk) -> Walk:
+        """The same walk with each row as its own origin, so that the next step tells which row it came from."""
+        return walk._replace(origin=np.arange(len(walk.token), dtype=np.int32))
+
+    def step(self, walk: Walk, step: str) -> Walk:
+        """Walk on by one step of a path, such as `>nsubj` or `-`."""
+        return walk_on(self.trees, walk, self.step_code(step))
+
+    def step_code(self, step: str) -> int:
+        """A step of a path, as `trees.follow` takes it."""
+        kind, relation = split_step(step)
+        move = MOVES.index(kind)
+        if relation:
+            return move << ARGUMENT_BITS | (self.code("dep", relation) + 1 or ARGUMENT)
+        return move << ARGUMENT_BITS | (1 if move <= FORWARD else 0)
+
+    def path_of(self, packed: int) -> str:
+        """The path that is packed into an integer, as one or two step codes with the first in the low bits."""
+        further, step = divmod(packed, 1 << STEP_BITS)
+        move, argument = divmod(step, 1 << ARGUMENT_BITS)
+        if move <= FORWARD:
+            return f" {MOVES[move]}" * argument
+        return f" {MOVES[move]}{self.names['dep'][argument - 1]}{self.path_of(further)}"
 
     def located(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Rows that have `window` and `i`, with `token` added."""
@@ -140,7 +153,7 @@ class Corpus:
         return rows.with_columns(token=(first + rows["i"].to_numpy()).astype(np.int32))
 
     def by_feature(self) -> dict[int, FeatureActivations]:
-        """By feature, for those that have contexts."""
+        """The activations of each feature that has contexts."""
         owners, peaks, strong = (self.peaks[name].to_numpy(writable=True) for name in ("feature", "token", "strong"))
         firing, tokens, activations = (column.to_numpy(writable=True) for column in self.firings)
         found = {}
@@ -154,7 +167,7 @@ class Corpus:
         return found
 
     def tokens_of(self, windows: np.ndarray) -> np.ndarray:
-        """The tokens of windows, given by their places in `windows`."""
+        """All the tokens of some windows, which are given by their positions in `self.windows`."""
         first, lengths = self.first_token[windows], self.first_token[windows + 1] - self.first_token[windows]
         return np.repeat(first - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
 
@@ -165,47 +178,30 @@ class Corpus:
         texts = (
             f"[{text}]" if n == token else text for n, text in zip(tokens, self.strings("text", tokens), strict=True)
         )
-        return "".join(
-            text + " " * space for text, space in zip(texts, self.space[tokens].tolist(), strict=True)
-        ).strip()
+        spaces = np.where(self.space[tokens], " ", "")
+        return "".join(text + space for text, space in zip(texts, spaces, strict=True)).strip()
 
     def window_bounds(self, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The first token of each one's window, and the first after it."""
+        """For each token, the first token of its window and the first of the next window."""
         window = self.first_token.searchsorted(tokens, "right") - 1
         return self.first_token[window], self.first_token[window + 1]
 
     def _trees(self, tokens: pl.DataFrame) -> Trees:
         distance = tokens["to_head"].to_numpy()
         head = np.where(distance == 0, np.int32(-1), np.arange(len(tokens), dtype=np.int32) + distance)
+        first_child, next_sibling = link_children(head)
         labels = [self.words[name].cast(pl.Enum(self.names[name])).to_physical().cast(pl.Int32) for name in COLUMNS]
         return Trees(
             word=tokens["word"].to_numpy(writable=True),
             dep=tokens["dep"].cast(pl.Enum(self.names["dep"])).to_physical().cast(pl.Int16).to_numpy(writable=True),
             head=head,
             follows=np.append(tokens["follows"].to_numpy(), False),
-            first_child=np.bincount(head + 1, minlength=len(head) + 1).cumsum(dtype=np.int32),
-            children=np.argsort(head, kind="stable").astype(np.int32),  # the roots come first, and are never reached
+            first_child=first_child,
+            next_sibling=next_sibling,
             labels=pl.DataFrame(labels).to_numpy(order="c", writable=True),
             first_byte=np.append(0, self.words["text"].str.len_bytes().to_numpy().cumsum(dtype=np.int64)),
             text=np.frombuffer(bytearray("".join(self.words["text"]).encode()), np.uint8),
         )
-
-
-@compiled
-def _step(trees: Trees, walked: np.ndarray, step: int, relation: int) -> np.ndarray:
-    reached = []
-    for column in range(walked.shape[1]):
-        here = walked[1, column]
-        for n in range(len(trees.word)):
-            token = neighbour(trees, here, step, n)
-            if token < 0:
-                break
-            if token != walked[2, column] and (relation == -2 or trees.dep[here if step == 1 else token] == relation):
-                reached.append((walked[0, column], np.int32(token), here))
-    result = np.empty((3, len(reached)), np.int32)
-    for column, (sample, token, here) in enumerate(reached):
-        result[0, column], result[1, column], result[2, column] = sample, token, here
-    return result
 
 
 def _encode(parts: Iterable[pl.DataFrame]) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -231,7 +227,7 @@ def _encode(parts: Iterable[pl.DataFrame]) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 
 def _shapes(texts: pl.Series) -> pl.Series:
-    """As spaCy's: X, x and d for capitals, other letters and digits, with runs cut to four."""
+    """Word shapes as spaCy writes them: X, x and d for capitals, other letters and digits, with runs cut to four."""
     long = (
         texts.str.replace_all(r"[\p{L}--\p{Lu}]", "x").str.replace_all(r"\p{Lu}", "X").str.replace_all(r"\p{Nd}", "d")
     )

@@ -1,4 +1,4 @@
-"""A source's features some at a time, so that an analysis needs no more memory for a million than for a thousand."""
+"""A source's features in batches, so that an analysis needs no more memory for a million than for a thousand."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,13 +11,13 @@ from syntaxlens.queries.readback.tables import Streamed
 
 
 class FeatureBatches:
-    """Gives the same text again and again, each time with the peaks and firings of the next features.
+    """Iterating gives one corpus for each batch: all of the text, with the peaks and firings of those features.
 
     No result may depend on where the batches were cut.
     """
 
     def __init__(self, source: Streamed, file: Path, stop: Event | None = None) -> None:
-        """Once `stop` is set, whatever thread goes through the batches ends at the next."""
+        """Once `stop` is set, any thread that iterates ends at the next batch."""
         self._stop = stop or Event()
         self.text = Corpus(until(self._stop, source.tokens))
         edges = (self.text.arranged(*pair) for pair in until(self._stop, source.edges) if len(pair[0]))

@@ -1,8 +1,11 @@
-"""Patterns matched over a corpus's arrays: the second back end, for when there are too many to ask Cypher each."""
+"""Any pattern matched on a corpus, by backtracking. It is for when there are too many patterns to ask Cypher each."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from syntaxlens.analysis.corpus.corpus import COLUMNS, STEPS, Corpus, Trees, neighbour
+from syntaxlens.analysis.corpus.corpus import COLUMNS, Corpus
+from syntaxlens.analysis.corpus.trees import Trees, follow
 from syntaxlens.analysis.jit import compiled, inner
 from syntaxlens.queries.patterns import Pattern
 from syntaxlens.queries.patterns.nodes import Node, places
@@ -12,7 +15,7 @@ _NO_MASKS = np.zeros((0, 0), np.bool_)
 
 
 def matches(corpus: Corpus, pattern: Pattern, peaks: np.ndarray, *, looking_back: bool = False) -> np.ndarray:
-    """Those of the tokens `peaks` at which the pattern holds; with `looking_back`, on no token after the peak."""
+    """The tokens among `peaks` at which the pattern holds. With `looking_back`, it may use no token after the peak."""
     for part in pattern.parts:
         peaks = peaks[bind(corpus, part, peaks, looking_back)[:, 0] >= 0]
     return peaks
@@ -20,28 +23,30 @@ def matches(corpus: Corpus, pattern: Pattern, peaks: np.ndarray, *, looking_back
 
 def search(corpus: Corpus, pattern: Pattern, *, looking_back: bool = False) -> np.ndarray:
     """All the tokens at which the pattern holds, ascending. It starts from the rarest word at a known offset."""
-    fewest = None
-    for part in pattern.parts:
-        offsets: list[int | None] = []
-        for node, parent, link in places(part):
-            before = offsets[parent] if link else 0
-            offsets.append(
-                offset := None
-                if before is None or (link and link.step in "<>")
-                else before + int(f"{link.step}1" if link else 0)
-            )
-            for group in node.slot if offset is not None else ():
-                tokens = [corpus.tokens_with(*label) for label in group]
-                if fewest is None or sum(map(len, tokens)) < sum(map(len, fewest[0])):
-                    fewest = tokens, offset or 0
-    peaks = np.unique(np.concatenate(fewest[0])) - fewest[1] if fewest else np.arange(len(corpus))
+    starts = [
+        ([corpus.tokens_with(label) for label in group], offset)
+        for part in pattern.parts
+        for node, offset in _at_fixed_offsets(part, 0)
+        for group in node.slot
+    ]
+    if not starts:
+        return matches(corpus, pattern, np.arange(len(corpus)), looking_back=looking_back)
+    tokens, offset = min(starts, key=lambda start: sum(map(len, start[0])))
+    peaks = np.unique(np.concatenate(tokens)) - offset
     return matches(corpus, pattern, peaks[(peaks >= 0) & (peaks < len(corpus))], looking_back=looking_back)
+
+
+def _at_fixed_offsets(node: Node, offset: int) -> Iterator[tuple[Node, int]]:
+    yield node, offset
+    for link in node.links:
+        if link.step in ("+", "-"):
+            yield from _at_fixed_offsets(link.node, offset + (1 if link.step == "+" else -1))
 
 
 def bind(corpus: Corpus, root: Node, peaks: np.ndarray, looking_back: bool = False) -> np.ndarray:
     """For each peak, the tokens that the first match binds to `places(root)`, or -1s."""
     found = places(root)
-    groups: list[list[list[tuple[int, int, int]]]] = [[] for _ in found]  # by place: all of, any of, test
+    groups: list[list[list[tuple[int, int, int]]]] = [[] for _ in found]  # each place must pass one test of each group
     needles, masks = bytearray(), list[np.ndarray]()
     for number, (node, parent, link) in enumerate(found):
         if link and link.relations:
@@ -64,7 +69,7 @@ def bind(corpus: Corpus, root: Node, peaks: np.ndarray, looking_back: bool = Fal
     for (_, parent, link), own in zip(found, groups, strict=True):
         first = len(table)
         table += [(*test, n == len(group) - 1) for group in own for n, test in enumerate(group)]
-        nodes.append((parent, STEPS.index(link.step) if link else 0, first, len(table)))
+        nodes.append((parent, corpus.step_code(link.step) if link else 0, first, len(table)))
     return _bind(
         corpus.trees,
         np.array(nodes, np.int32),
@@ -87,15 +92,12 @@ def _bind(
     looking_back: bool,
 ) -> np.ndarray:
     result = np.full((len(peaks), len(nodes)), -1, np.int32)
-    bound, tried = np.zeros(len(nodes), np.int32), np.zeros(len(nodes) + 1, np.int32)
+    bound = np.zeros(len(nodes) + 1, np.int32)
     for row in range(len(peaks)):
-        place, tried[0] = 0, 0
+        place, bound[0] = 0, -1
         while 0 <= place < len(nodes):
-            if place:
-                token = neighbour(trees, bound[nodes[place, 0]], nodes[place, 1], tried[place])
-            else:
-                token = -1 if tried[0] else peaks[row]
-            tried[place] += 1
+            start = bound[nodes[place, 0]] if place else peaks[row]
+            token = bound[place] = follow(trees, start, nodes[place, 1], bound[place])
             if token < 0:
                 place -= 1
                 continue
@@ -117,11 +119,10 @@ def _bind(
                 if tests[n, 3]:  # the last of its group
                     fits, satisfied = fits and satisfied, False
             if fits:
-                bound[place] = token
                 place += 1
-                tried[place] = 0
+                bound[place] = -1
         if place > 0:
-            result[row] = bound
+            result[row] = bound[:-1]
     return result
 
 

@@ -25,7 +25,7 @@ class Prose:
         return np.asarray((functions >= 0.2 * words) & (codes <= 0.12 * size))
 
     def within(self, tokens: np.ndarray) -> np.ndarray:
-        """Whether each token also stands among words, far and near, and is no line break or other space."""
+        """A stricter test than `around`: the token is not white space, and most of its neighbours are words."""
         (size, words, *_), (close, close_words, *_) = self._counts(tokens, _REACH), self._counts(tokens, _CLOSE)
         is_layout = self._is_space[self._corpus.trees.word[tokens]]
         return np.asarray(self.around(tokens) & (words >= 0.6 * size) & (close_words >= 0.4 * close) & ~is_layout)

@@ -27,8 +27,8 @@ def _worker() -> Any:
 
 @contextmanager
 def warm_up_umap(features: int) -> Iterator[None]:
-    """Around a load. UMAP takes seconds to import and compile, which can be done meanwhile."""
-    _worker()  # before two threads ask for it
+    """Wrap a load in this, so that UMAP is imported and compiled while the text is being parsed."""
+    _worker()  # made now, or two threads could each make one
     if features >= _FEWEST:
         _submit(_umap, np.eye(_FEWEST), None)
     try:
@@ -40,7 +40,7 @@ def warm_up_umap(features: int) -> Iterator[None]:
 
 
 def start(vectors: np.ndarray, classes: np.ndarray | None = None) -> Callable[[], np.ndarray]:
-    """The result waits for a point for each row. With `classes` the map is supervised: it draws each class together."""
+    """Begin a map. The function returned waits for it, and gives a point for each row. `classes` supervise it."""
     rows = vectors if classes is None else np.column_stack([vectors, classes.astype(vectors.dtype)])
     # UMAP would scatter a crowd of identical rows, so each is placed once and its twins go close beside it.
     keys = np.array([blake2b(row.tobytes(), digest_size=16).digest() for row in rows])
@@ -92,14 +92,14 @@ def _umap(vectors: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
     if len(vectors) <= _MOST_EXACT:
         settings["precomputed_knn"] = NearestNeighbors(n_neighbors=neighbours).fit(vectors).kneighbors(vectors)[::-1]
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # that a seed costs its threads, and that new points cannot be added
+        warnings.simplefilter("ignore")  # UMAP warns that a seed limits it to one thread, and about `transform`
         mapper = _imported().UMAP(init="pca", **settings)
         return np.asarray(mapper.fit_transform(vectors, classes), np.float64)
 
 
 @cache
 def _imported() -> Any:
-    """umap. Its functions that declare their types would all compile now, for two minutes, though few are called."""
+    """Import umap lazily. Its functions that declare their types would all compile now, for two minutes."""
     import numba
 
     eager = numba.njit

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from syntaxlens.analysis.corpus.corpus import STEPS, Corpus
+from syntaxlens.analysis.corpus.corpus import Corpus
 from syntaxlens.analysis.maps import layout
 from syntaxlens.analysis.signatures.signatures import ATOM, Signatures
 
-_ATOMS, _DIRECTIONS = 20_000, 48
+_ATOMS, _DIRECTIONS = 20_000, 48  # the structure map uses so many of the commonest atoms, reduced to so many dimensions
 Map = Callable[[], pl.DataFrame]  # waits for the layout, and gives each `index` and its point
 
 
 def parts_of_speech(batches: Iterable[Corpus]) -> pl.DataFrame:
-    """index; main_pos, main_dep and peak_links, of the strong peaks; pos_tags and pos_shares, of all activation."""
+    """A row for each feature, with the properties that docs/graph.md gives from `main_pos` to `pos_shares`."""
     return pl.concat(map(_parts_of_speech, batches))
 
 
@@ -42,31 +42,23 @@ def _parts_of_speech(corpus: Corpus) -> pl.DataFrame:
         pos_shares=(pl.col("activation") / pl.col("activation").sum().over("index")).round(4),
         pos_tags=corpus.names["pos"].gather(shares["pos_tags"]),
     )
-    table = (
-        shares.sort("index", -pl.col("pos_shares"), "pos_tags")
-        .group_by("index", maintain_order=True)
-        .agg("pos_tags", "pos_shares")
-    )
+    shares = shares.sort("index", -pl.col("pos_shares"), "pos_tags")
+    table = shares.group_by("index", maintain_order=True).agg("pos_tags", "pos_shares")
     peaks = corpus.peaks.filter("strong")
     for column in "pos", "dep":
         name = f"main_{column}"
         counts = peaks.select("rank", corpus.strings(column, peaks["token"].to_numpy()).alias(name), index="feature")
-        counts = (
-            counts.group_by("index", name)
-            .agg(pl.len(), pl.col("rank").min())
-            .sort("len", "rank", descending=[True, False])
-        )
-        table = table.join(
-            counts.unique("index", keep="first").select("index", name), on="index", maintain_order="left"
-        )
+        counts = counts.group_by("index", name).agg(pl.len(), pl.col("rank").min())
+        commonest = counts.sort("len", "rank", descending=[True, False]).unique("index", keep="first")
+        table = table.join(commonest.select("index", name), on="index", maintain_order="left")
     return table.join(_peak_links(corpus, peaks), on="index", maintain_order="left")
 
 
 def _peak_links(corpus: Corpus, peaks: pl.DataFrame) -> pl.DataFrame:
-    """Each kind of link that a feature's peaks have, as one string, by which a search passes over most features."""
+    """One string for each feature that lists the links of its peaks. It lets a search skip most features."""
     start = corpus.start_walk(peaks["token"].to_numpy())
-    entries = [peaks.select(index="feature", peak_links=corpus.strings("pos", start[1]))]
-    for step in STEPS:
+    entries = [peaks.select(index="feature", peak_links=corpus.strings("pos", start.token))]
+    for step in "><+-":
         peak, there, here = corpus.step(start, step)
         relation = corpus.strings("dep", there if step == ">" else here) if step in "<>" else ""
         entry = corpus.strings("pos", here) + step + relation + ":" + corpus.strings("pos", there)
@@ -85,7 +77,7 @@ def _pos_mix(table: pl.DataFrame) -> np.ndarray:
 
 
 def _condensed(signatures: Iterable[pl.DataFrame]) -> np.ndarray:
-    """The signatures' main directions, which is where the atoms that many features share lie."""
+    """Reduce the signatures to their main directions, which keep the atoms that many features share."""
     from scipy.sparse import vstack
     from sklearn.preprocessing import normalize
     from sklearn.utils.extmath import randomized_svd

@@ -1,43 +1,31 @@
 """How often atoms hold by chance: at random tokens of the source's own windows.
 
-Tokens, not sentences, because that is how peaks fall. Peaks favour long sentences, and against random sentences
-nearly any feature would look patterned.
+Tokens are drawn, not sentences, because that is how peaks fall. Peaks favour long sentences, and against random
+sentences nearly any feature would look patterned.
 """
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
-from typing import NamedTuple
+from functools import lru_cache
 
 import numpy as np
 
 from syntaxlens.analysis.corpus.corpus import Corpus
+from syntaxlens.analysis.corpus.surroundings import Surroundings
 from syntaxlens.analysis.jit import compiled, set_bits
-from syntaxlens.queries.patterns.nodes import Field
+from syntaxlens.queries.patterns.atoms import Atom
 
 SAMPLE = 1 << 17
 
 
-class Atom(NamedTuple):
-    """A path from the peak, and what is found there."""
-
-    path: str  # steps, each after a space: " <acomp >nsubj" or " - -"; empty for the peak itself
-    field: Field | None  # None: only that the path exists
-    values: tuple[str, ...]  # any of these
-
-
 class Background:
     def __init__(self, corpus: Corpus) -> None:
-        self._corpus = corpus
         drawn = np.random.default_rng(0).choice(len(corpus), min(SAMPLE, len(corpus)), replace=False)
-        self._tokens = np.sort(drawn).astype(np.int32)
-        self.size = len(self._tokens)
-        texts, self._text_of = np.unique(corpus.labels("text", self._tokens), return_inverse=True)
-        self._texts = corpus.names["text"].gather(texts)
-        self._walk, self._index = cache(self._walked), cache(self._indexed)
-        self._bits = lru_cache(4096)(self._holds)
+        self.size = len(drawn)
+        surroundings = Surroundings.in_corpus(corpus, np.sort(drawn))
+        self._bits = lru_cache(4096)(lambda atom: _as_bits(surroundings.holding(atom), self.size))
 
     def table(self, atoms: Sequence[Atom]) -> np.ndarray:
-        """A row of bits for each atom: at which sampled tokens it holds. `count` takes it."""
+        """A row of bits for each atom, which says at which sampled tokens it holds. `count` takes this table."""
         return np.array([self._bits(atom) for atom in atoms])
 
     @staticmethod
@@ -46,39 +34,18 @@ class Background:
         rows = np.array([row for conjunction in conjunctions for row in (*conjunction, -1)], np.int32)
         return _count(table, rows).tolist()
 
-    def _holds(self, atom: Atom) -> np.ndarray:
-        bits = np.zeros(-(-self.size // 64), np.uint64)
-        if atom.field is None:
-            _set(bits, self._walk(atom.path)[0])
-        elif atom.field == "has":
-            has = self._texts.str.contains_any(list(atom.values)).to_numpy()
-            _set(bits, np.flatnonzero(has[self._text_of]).astype(np.int32))
-        else:
-            labels, samples = self._index(atom.path, atom.field)
-            for value in atom.values:
-                code = np.int32(self._corpus.code(atom.field, value))
-                _set(bits, samples[labels.searchsorted(code) : labels.searchsorted(code, "right")])
-        return bits
-
-    def _indexed(self, path: str, field: str) -> tuple[np.ndarray, np.ndarray]:
-        samples, tokens, _ = self._walk(path)
-        labels = self._corpus.labels(field, tokens)
-        order = np.argsort(labels)
-        return labels[order], samples[order]
-
-    def _walked(self, path: str) -> np.ndarray:
-        before, _, step = path.rpartition(" ")
-        return self._corpus.step(self._walk(before), step) if path else self._corpus.start_walk(self._tokens)
-
 
 @compiled
-def _set(bits: np.ndarray, places: np.ndarray) -> None:
-    for place in places:
-        bits[place >> 6] |= np.uint64(1) << np.uint64(place & 63)
+def _as_bits(positions: np.ndarray, size: int) -> np.ndarray:
+    bits = np.zeros((size + 63) // 64, np.uint64)
+    for position in positions:
+        bits[position >> 6] |= np.uint64(1) << np.uint64(position & 63)
+    return bits
 
 
 @compiled
 def _count(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`rows` lists the conjunctions one after another, each ended by -1."""
     counts, done = np.zeros((rows < 0).sum(), np.int64), 0
     common = np.full(table.shape[1], ~np.uint64(0))
     for row in rows:

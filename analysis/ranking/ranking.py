@@ -1,7 +1,7 @@
-"""Each feature's shared subtrees and recurring sequences.
+"""Choosing one feature's patterns.
 
 Cypher finds the groups of atoms that many contexts share (mining_groups.cypher). Here they are ranked by surprise,
-turned into patterns, and counted again exactly: two atoms on one path may have been two different tokens.
+turned into patterns, and counted again exactly, because two atoms on one path may have been two different tokens.
 """
 
 import math
@@ -14,15 +14,15 @@ import numpy as np
 
 from syntaxlens.analysis.corpus import matcher
 from syntaxlens.analysis.corpus.corpus import Corpus, FeatureActivations
-from syntaxlens.analysis.ranking.background import SAMPLE, Atom, Background
+from syntaxlens.analysis.ranking.background import SAMPLE, Background
 from syntaxlens.queries.patterns import notation
-from syntaxlens.queries.patterns.nodes import Label, Node, from_paths
+from syntaxlens.queries.patterns.atoms import Atom, joined, length
 
 MAX_PATTERNS = 5  # of each kind
 _MAX_NODES = 5
-_FLOOR = 3 / SAMPLE
+_FLOOR = 3 / SAMPLE  # the least chance that any pattern is given
 _COST = 3.0  # nats that each named thing must earn
-_NOTABLE = 6.0  # nats
+_NOTABLE = 6.0  # nats of surprise that make one more atom or pattern worth showing
 _NEARLY_ALL = 0.9
 
 
@@ -41,13 +41,12 @@ def surprise(hits: int, total: int, chance: float) -> float:
     share = hits / total
     if share <= chance or chance >= 1:
         return 0.0
-    return hits * math.log(share / chance) + (
-        0 if hits == total else (total - hits) * math.log((1 - share) / (1 - chance))
-    )
+    misses = (total - hits) * math.log((1 - share) / (1 - chance)) if hits < total else 0
+    return hits * math.log(share / chance) + misses
 
 
 class Ranking:
-    """Chooses among one feature's groups of one kind. Atoms go by their numbers, and sets of contexts are bits."""
+    """Chooses among one feature's groups of one kind. An atom is its number, and a set of contexts is a bit mask."""
 
     def __init__(
         self, corpus: Corpus, background: Background, fired: FeatureActivations, atoms: list[list[Any]]
@@ -71,7 +70,8 @@ class Ranking:
             cost = self._cost(atoms)
             scored.append((cost - surprise(contexts.bit_count(), total, chance), atoms, contexts, chance, cost))
         chosen: dict[str, Found] = {}
-        covered, told = 0, [0] * len(self._atoms)
+        covered = 0  # the contexts that some chosen pattern matches
+        told = [0] * len(self._atoms)  # for each atom, the contexts in which a chosen pattern has implied it
         for loss, atoms, contexts, chance, cost in sorted(scored):
             size = contexts.bit_count()
             if len(chosen) == MAX_PATTERNS or (loss >= 0 and (chosen or 2 * size <= total)):
@@ -96,7 +96,7 @@ class Ranking:
         return sorted(chosen.values(), key=lambda found: -found.surprise)
 
     def _trimmed(self, atoms: tuple[int, ...], contexts: int) -> tuple[int, ...]:
-        """Less what lies beyond a gap or is mere punctuation, if it narrows neither contexts nor background."""
+        """Drop atoms past a gap, and punctuation, unless that changes which contexts match or how rare the rest is."""
         for n in sorted(atoms, key=lambda n: -len(self._atoms[n].path)):
             path, _, values = self._atoms[n]
             if path.startswith((" +", " -")):
@@ -130,7 +130,10 @@ class Ranking:
         return (count + 0.5) / (self._background.size + 1) + _FLOOR
 
     def _notable(self) -> list[bool]:
-        """Whether each atom is commoner than beside any word of the peak's kind: `the` before a noun is not."""
+        """Whether each atom is commoner here than at other words of the peak's part of speech.
+
+        `the` before a noun is not notable, since it stands before so many nouns.
+        """
         given = [n for n, atom in enumerate(self._atoms) if atom.field == "pos" and not atom.path][:1]
         numbers = range(len(self._atoms))
         counts = self._background.count(self._table, [*([n] for n in numbers), *([n, *given] for n in numbers)])
@@ -143,13 +146,13 @@ class Ranking:
                 if atom.path or self._is_word[n]
                 else alone
             )
-            is_near = self._is_word[n] or atom.path.count(" ") <= 1
+            is_near = self._is_word[n] or length(atom.path) <= 1
             is_rare = hits >= (2 if is_near else 4) * chance * total and surprise(hits, total, chance) > _NOTABLE
             notable.append(is_rare or (self._is_word[n] and 4 * hits >= 3 * total))
         return notable
 
     def _worth_saying(self, group: list[int]) -> tuple[int, ...]:
-        """One label for each node, less the trivial ones. Atoms come commonest first, and words before the rest."""
+        """Keep the most precise atom of each path, and drop those that are neither words nor notable."""
         by_path: dict[str, int] = {}
         for n in group:
             path = self._atoms[n].path
@@ -158,7 +161,7 @@ class Ranking:
                 if other != n and self._precision[n] > self._precision[other]:
                     by_path[path] = n
         if len(by_path) > _MAX_NODES:
-            nearest = sorted(by_path, key=lambda path: (bool(path), not self._is_word[by_path[path]], path.count(" ")))
+            nearest = sorted(by_path, key=lambda path: (bool(path), not self._is_word[by_path[path]], length(path)))
             by_path = {path: by_path[path] for path in nearest[:_MAX_NODES]}
         if "" not in by_path or len(by_path) > 1:
             # A link alone adds nothing to a label further along it.
@@ -170,7 +173,7 @@ class Ranking:
         return tuple(sorted(by_path.values()))
 
     def _implied(self, atoms: Sequence[int]) -> list[int]:
-        """The atoms that a pattern of these has as good as stated: `too` tells that there is an adverb."""
+        """The atoms that follow from these. For example, `too` implies an adverb at the same path."""
         stated = {self._atoms[n].path: self._precision[n] for n in atoms}
         return [
             n
@@ -179,16 +182,8 @@ class Ranking:
             or (not atom.field and any(p.startswith(atom.path) for p in stated))
         ]
 
-    def _tree(self, atoms: Sequence[int]) -> Node:
-        return from_paths(
-            {
-                path: (tuple(Label(field, value) for value in sorted(values)),) if field else ()
-                for path, field, values in map(self._atoms.__getitem__, atoms)
-            }
-        )
-
     def _measure(self, atoms: Sequence[int]) -> Found | None:
-        fired, root = self._fired, self._tree(atoms)
+        fired, root = self._fired, joined(self._atoms[n] for n in atoms)
         bound = matcher.bind(self._corpus, root, fired.peaks)
         contexts = np.flatnonzero(bound[:, 0] >= 0)
         support = int(contexts.searchsorted(fired.strong))
@@ -210,6 +205,7 @@ class Ranking:
 
 
 def _precision(atom: Atom) -> int:
+    """Higher for an atom that says more about its token."""
     if atom.field == "lemma":
         return 4 if len(atom.values) == 1 else 2
     return {None: 0, "pos": 1, "has": 3}[atom.field]

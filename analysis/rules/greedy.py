@@ -2,63 +2,29 @@
 
 import numpy as np
 
-from syntaxlens.analysis.corpus.corpus import Trees
+from syntaxlens.analysis.corpus.trees import Trees
 from syntaxlens.analysis.jit import compiled, inlined, inner, set_bits
-from syntaxlens.analysis.rules.atoms import HAS, LABEL, LEMMA, MOST_REACHED, POS, SHAPE, Postings
-from syntaxlens.analysis.rules.problem import (
-    BOTH_HALVES,
-    MAX_ATOMS,
-    MAX_RULES,
-    MAX_WORDS,
-    PHRASE,
-    WORD,
-    Problem,
-    Tuning,
-    build_problem,
-)
-from syntaxlens.analysis.rules.scoring import (
-    BOUND,
-    BOUND_FOR_LAST_WORD,
-    HELD_OUT,
-    LEARNED,
-    LEARNING,
-    REFINED,
-    Work,
-    begin,
-    counted,
-    estimate,
-    support_of,
-    variant,
-)
+from syntaxlens.analysis.rules import scoring
+from syntaxlens.analysis.rules.atoms import HAS, LABEL, LEMMA, MOST_REACHED, OFFSETS, POS, SHAPE, Postings
+from syntaxlens.analysis.rules.problem import BOTH_HALVES, MAX_ATOMS, MAX_RULES, MAX_WORDS, PHRASE, WORD, Problem
+from syntaxlens.analysis.rules.scoring import Work, begin, counted, estimate, support_of, variant
 
-_BEAM = 3
+_BEAM = 3  # a wider beam finds no better rules
 
 
 @compiled
-def solve(
-    trees: Trees,
-    postings: Postings,
-    tokens: np.ndarray,
-    half: np.ndarray,
-    status: np.ndarray,
-    pieces: np.ndarray,
-    unseen_positives: float,
-    tuning: Tuning,
-    tasks: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Learn rules for each task (family, half). A token's `status` is -1 unknown, 0 negative, 1 positive, 2 peak.
+def solve(trees: Trees, postings: Postings, problem: Problem, tasks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Learn rules for each task, which is a family of rules and the half of the contexts to learn from.
 
-    Returns rules[task, rule], each MAX_ATOMS atoms and then further words for the first, padded with -1; and for each
-    task, on the contexts that it did not learn from: F, the peaks hit, and the tokens of the corpus and of the
-    feature's windows that match.
+    The first result is rules[task, rule]. A rule is MAX_ATOMS atoms, and then further words for the first, padded with
+    -1. The second has four numbers for each task, from the contexts that it did not learn from: F, the peaks hit, the
+    matching tokens in the corpus, and the matching negatives in the feature's windows.
     """
-    problem = build_problem(trees, postings, tokens, half, status, pieces, unseen_positives, tuning)
     width = len(problem.peaks)
     work = Work(
         np.zeros(width, np.uint64),
         np.zeros(width, np.uint64),
         np.zeros(MAX_ATOMS, np.int64),
-        np.zeros(MOST_REACHED, np.int64),
         np.zeros(MOST_REACHED, np.int64),
         np.zeros(4),
         np.zeros((MAX_ATOMS, 2 * _BEAM, MAX_ATOMS), np.int64),
@@ -73,12 +39,12 @@ def solve(
         for rule in rules[task]:
             if not _best_rule(trees, postings, problem, work, family, learned, rule):
                 break
-            estimate(trees, postings, problem, work, rule, learned, LEARNED)
+            estimate(trees, postings, problem, work, rule, learned, scoring.LEARNED)
         tested = learned if learned == BOTH_HALVES else 1 - learned
         begin(problem, work, tested)
         for rule in rules[task]:
             if rule[0] >= 0:
-                results[task, 0] = estimate(trees, postings, problem, work, rule, tested, HELD_OUT)
+                results[task, 0] = estimate(trees, postings, problem, work, rule, tested, scoring.HELD_OUT)
                 for word in range(MAX_WORDS):
                     if variant(rule, word) >= 0:
                         counts = problem.memo[counted(trees, postings, problem, work, rule, word, True)]
@@ -98,7 +64,8 @@ def _best_rule(
 ) -> bool:
     """Write the rule that raises F most into `best`. False if none does."""
     trial, tuning = work.trial, problem.tuning
-    before = 2 * work.sums[0] / (work.sums[2] * work.sums[3] + problem.unseen_positives + work.sums[1])
+    positives = work.sums[scoring.EXAMPLES] * work.sums[scoring.WEIGHT] + problem.unseen_positives
+    before = 2 * work.sums[scoring.TRUE] / (positives + work.sums[scoring.PREDICTED])
     best_score = before + tuning.least_gain
     for depth in range(1 if family == WORD else MAX_ATOMS):
         beam, scores = work.beams[depth], work.scores[depth]
@@ -119,27 +86,30 @@ def _best_rule(
                     continue
                 trial[depth] = atom
                 # Counting is the costly part, so first see whether the rule would matter with no false positives.
-                if estimate(trees, postings, problem, work, trial, half, BOUND) > max(before, scores[_BEAM - 1]):
-                    _offer(beam, scores, 0, trial, estimate(trees, postings, problem, work, trial, half, LEARNING))
+                if estimate(trees, postings, problem, work, trial, half, scoring.BOUND) > max(
+                    before, scores[_BEAM - 1]
+                ):
+                    _offer(
+                        beam, scores, 0, trial, estimate(trees, postings, problem, work, trial, half, scoring.LEARNING)
+                    )
                     if depth + 1 < MAX_ATOMS and family != WORD:
-                        _offer(
-                            beam,
-                            scores,
-                            _BEAM,
-                            trial,
-                            estimate(trees, postings, problem, work, trial, half, REFINED),
-                        )
+                        promise = estimate(trees, postings, problem, work, trial, half, scoring.REFINED)
+                        _offer(beam, scores, _BEAM, trial, promise)
                 trial[depth] = -1
                 support_of(problem, work, trial, 0)
         for rank in range(_BEAM):
-            for widened in range(depth + 1 if scores[rank] > 0 else 0):
+            if scores[rank] <= 0:
+                break
+            for widened in range(depth + 1):
                 _load(trial, beam[rank], depth + 1)
                 trial[0], trial[widened] = trial[widened], trial[0]
                 best_score = _keep(best, best_score, trial, _widen(trees, postings, problem, work, half, scores[rank]))
     # A set of words can be good though none of them stands out. So try one at the peak, and one before it, alone and
     # with each of the best single atoms.
     for parent in range(-1, 0 if family == WORD else 2 * _BEAM):
-        for path in range(2 if parent < 0 or work.scores[0, parent] > 0 else 0):
+        if parent >= 0 and work.scores[0, parent] <= 0:
+            continue
+        for path in range(2):
             _load(trial, work.beams[0, parent], int(parent >= 0))
             score = _add_lemma(trees, postings, problem, work, family, half, path, before)
             if score > before:
@@ -163,9 +133,9 @@ def _add_lemma(
             trial[depth] = atom
             if (
                 support_of(problem, work, trial, 0) >= 2
-                and estimate(trees, postings, problem, work, trial, half, BOUND) > score
+                and estimate(trees, postings, problem, work, trial, half, scoring.BOUND) > score
             ):
-                alone = estimate(trees, postings, problem, work, trial, half, LEARNING)
+                alone = estimate(trees, postings, problem, work, trial, half, scoring.LEARNING)
                 if alone > score:
                     chosen, score = atom, alone
     trial[depth] = trial[0]
@@ -175,8 +145,9 @@ def _add_lemma(
 
 @inlined
 def _keep(best: np.ndarray, best_score: float, rule: np.ndarray, score: float) -> float:
-    for n in range(len(rule) if score > best_score else 0):
-        best[n] = rule[n]
+    if score > best_score:
+        for n in range(len(rule)):
+            best[n] = rule[n]
     return max(score, best_score)
 
 
@@ -190,7 +161,9 @@ def _may_join(problem: Problem, rule: np.ndarray, depth: int, atom: int, family:
         if family == PHRASE and problem.row[rule[n]] == SHAPE:  # a shape is no fixed word
             return False
         # One dependency at most, and two labels on a token only if one is its part of speech.
-        if min(path, other) >= 4 or (path == other and (problem.row[atom] == POS) == (problem.row[rule[n]] == POS)):
+        if min(path, other) >= OFFSETS or (
+            path == other and (problem.row[atom] == POS) == (problem.row[rule[n]] == POS)
+        ):
             return False
     return True
 
@@ -200,7 +173,9 @@ def _widen(trees: Trees, postings: Postings, problem: Problem, work: Work, half:
     """Let the first atom of the trial rule stand for more words while that raises F."""
     trial, first = work.trial, work.trial[0]
     column = postings.column[problem.atoms[first] & LABEL]
-    for place in range(MAX_ATOMS, MAX_ATOMS if column == HAS else len(trial)):
+    if column == HAS:
+        return score
+    for place in range(MAX_ATOMS, len(trial)):
         chosen, to_beat = -1, score + problem.tuning.least_gain
         for direction in (-1, 1):
             atom = first + direction
@@ -216,9 +191,9 @@ def _widen(trees: Trees, postings: Postings, problem: Problem, work: Work, half:
                 if (
                     is_new
                     and support_of(problem, work, trial, place - MAX_ATOMS + 1) > 0
-                    and estimate(trees, postings, problem, work, trial, half, BOUND_FOR_LAST_WORD) > to_beat
+                    and estimate(trees, postings, problem, work, trial, half, scoring.BOUND_FOR_LAST_WORD) > to_beat
                 ):
-                    wider = estimate(trees, postings, problem, work, trial, half, LEARNING)
+                    wider = estimate(trees, postings, problem, work, trial, half, scoring.LEARNING)
                     if wider > to_beat:
                         chosen, to_beat = atom, wider
                 atom += direction
@@ -237,7 +212,7 @@ def _load(trial: np.ndarray, atoms: np.ndarray, count: int) -> None:
 
 @inner
 def _offer(beam: np.ndarray, scores: np.ndarray, first: int, rule: np.ndarray, score: float) -> None:
-    """Put a rule in its place among the _BEAM that start at `first`. One of the same score is the same, or as good."""
+    """Insert a rule, by score, among the _BEAM entries from `first`. An equal score is taken to be the same rule."""
     place = first + _BEAM
     while place > first and scores[place - 1] <= score:
         place -= 1

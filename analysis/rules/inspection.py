@@ -16,7 +16,7 @@ _EXAMPLES = 10
 @dataclass
 class Inspection:
     hits: list[int]  # for each rule, the strong contexts whose peak it matches
-    firings: list[int]  # and all the active words that it matches, peaks or not
+    firings: list[int]  # for each rule, the active words that it matches, peaks or not
     missed: list[int]  # the ranks of the strong contexts that no rule matches
     silent: list[str]  # excerpts where a rule matches and the feature is known to be silent
     silent_count: int | None  # None: the source does not know where features are silent

@@ -11,10 +11,10 @@ from syntaxlens.analysis.corpus.feature_batches import FeatureBatches
 from syntaxlens.analysis.corpus.prose import Prose
 from syntaxlens.analysis.rules import greedy
 from syntaxlens.analysis.rules.atoms import Index
-from syntaxlens.analysis.rules.problem import ANYTHING, BOTH_HALVES, MAX_ATOMS, PHRASE, WORD, Tuning
+from syntaxlens.analysis.rules.problem import ANYTHING, BOTH_HALVES, MAX_ATOMS, PHRASE, WORD, Tuning, build_problem
 from syntaxlens.queries.browse.listings import MOSTLY_PROSE
 from syntaxlens.queries.patterns import Pattern
-from syntaxlens.queries.patterns.nodes import Slot, from_paths
+from syntaxlens.queries.patterns.atoms import is_dependency, joined
 
 Kind = Literal["word", "phrase", "syntactic", "none"]
 FEWEST_CONTEXTS = 6  # to tell a kind
@@ -31,7 +31,7 @@ _TASKS = np.array(
 @dataclass
 class Explanation:
     rules: list[str]
-    word_rules: list[str]  # the same search, held to less: what `evaluate` compares with
+    word_rules: list[str]  # the baselines of `evaluate`: the same search, with fewer kinds of atom
     ngram_rules: list[str]
     kind: Kind | None  # None: too few contexts to tell
     syntax_score: float | None
@@ -61,24 +61,21 @@ class Learner:
         f1, hits, in_corpus, in_windows = results[3:].reshape(len(_FAMILIES), 2, -1).transpose(2, 0, 1)
         chance = np.maximum(in_corpus / len(self._corpus), (in_windows + 2 * hits) / tokens).max(axis=1).clip(0, 1)
         is_real = bdtrc(hits.sum(axis=1) - 1, contexts, chance) < CHANCE
-        word, phrase, anything = (f1.mean(axis=1) * is_real).tolist()
+        word, phrase, anything = np.where(is_real, f1.mean(axis=1), 0.0).tolist()
         fixed = max(word, phrase)
         gain = anything - fixed if prose >= MOSTLY_PROSE else min(0.0, anything - fixed)
-        kind: Kind = (
-            "syntactic"
-            if gain >= SYNTAX_GAIN
-            else "phrase"
-            if phrase - word >= PHRASE_GAIN
-            else "word"
-            if word
-            else "none"
-        )
+        kind: Kind = "word" if word else "none"
+        if gain >= SYNTAX_GAIN:
+            kind = "syntactic"
+        elif phrase - word >= PHRASE_GAIN:
+            kind = "phrase"
         return Explanation(rules, word_rules, ngram_rules, kind, round(gain, 3), round(float(f1[-1].mean()), 3), prose)
 
     def _solve(
         self, feature: int, fired: FeatureActivations, tasks: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, tuple[int, int]]:
-        """What `greedy.solve` gives, and the numbers of peaks and tokens that it had."""
+        """The results of `greedy.solve`, and the numbers of peaks and of tokens that it was given."""
+        trees, postings = self._corpus.trees, self._index.postings
         peaks = fired.peaks[:_MOST_WINDOWS]
         heights = fired.activation_at(peaks)
         positives = fired.tokens[fired.activations >= heights[0] / 2]
@@ -99,45 +96,34 @@ class Learner:
             _unseen(heights[: len(strong)], examples), examples * (len(self._corpus) / len(tokens) - 1)
         )
         pieces = np.array(self._index.pieces.get(feature, []), np.int64)
-        # Of each two neighbours in rank, one goes to each half. Which, is drawn, as an input can have a rhythm.
+        # Two contexts of neighbouring rank go to different halves. A coin decides how, as an input can alternate.
         halves = np.repeat((order ^ _COINS[order // 2]) % 2, (end - first)[order]).astype(np.int8)
-        found, results = greedy.solve(
-            self._corpus.trees,
-            self._index.postings,
-            tokens,
-            halves,
-            status,
-            pieces,
-            float(unseen_positives),
-            Tuning(),
-            tasks,
-        )
+        problem = build_problem(trees, postings, tokens, halves, status, pieces, float(unseen_positives), Tuning())
+        found, results = greedy.solve(trees, postings, problem, tasks)
         return found, results, (len(strong), len(tokens))
 
     def _patterns(self, rules: np.ndarray) -> list[Pattern]:
         return [self._pattern(rule) for rule in rules.tolist() if rule[0] >= 0]
 
     def _pattern(self, rule: list[int]) -> Pattern:
-        slots: dict[str, Slot] = {}
-        for group in [rule[:1] + rule[MAX_ATOMS:], *([atom] for atom in rule[1:MAX_ATOMS])]:
-            if described := [self._index.describe(atom) for atom in group if atom >= 0]:
-                path = described[0][0]
-                slots[path] = (*slots.get(path, ()), tuple(sorted(label for _, label in described)))
-        tree = {path: slot for path, slot in slots.items() if path.startswith((" <", " >"))}
-        sequence = {path: slot for path, slot in slots.items() if path not in tree}
-        parts = [sequence, tree] if tree and sequence.keys() - {""} else [slots]
-        return Pattern(tuple(map(from_paths, parts)))
+        first, *further = (self._index.unpack(atom) for atom in rule[:1] + rule[MAX_ATOMS:] if atom >= 0)
+        widened = first._replace(values=(*first.values, *(atom.values[0] for atom in further)))
+        atoms = [widened, *(self._index.unpack(atom) for atom in rule[1:MAX_ATOMS] if atom >= 0)]
+        tree = [atom for atom in atoms if is_dependency(atom.path)]
+        sequence = [atom for atom in atoms if atom not in tree]
+        parts = [sequence, tree] if tree and any(atom.path for atom in sequence) else [atoms]
+        return Pattern(tuple(map(joined, parts)))
 
 
 def _unseen(heights: np.ndarray, examples: int) -> float:
-    """How many positives to expect outside the top windows. The flatter the top, the more."""
+    """How many positives to expect outside the top windows. The constants were fitted: see docs/rules.md."""
     top = heights[:50]
     steepness = np.log(top[: (len(top) + 1) // 2] / top[-1]).mean() + 0.01
     return len(heights) * float(np.clip((0.41 / steepness) ** 2.65 * (examples / len(heights)) ** 0.27, 3, 660))
 
 
 def _prose(batches: FeatureBatches, stop_words: frozenset[str]) -> np.ndarray:
-    """By token, set only at peaks: whether there is prose around it."""
+    """Whether there is prose around each token. It is worked out only for the peaks."""
     corpus = batches.text
     prose, is_prose = Prose(corpus, stop_words), np.zeros(len(corpus), bool)
     for batch in batches:

@@ -7,36 +7,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntaxlens.analysis.corpus.corpus import Trees
-from syntaxlens.analysis.jit import compiled
+from syntaxlens.analysis.corpus.trees import Trees
+from syntaxlens.analysis.jit import compiled, inlined
 from syntaxlens.analysis.rules import atoms as packed
-from syntaxlens.analysis.rules.atoms import HAS, LABEL, LEMMA, POS, SHAPE, Postings
+from syntaxlens.analysis.rules.atoms import HAS, LABEL, LEMMA, OFFSETS, POS, SHAPE, Postings
 
 MAX_RULES, MAX_ATOMS, MAX_WORDS = 5, 3, 5
-# What rules may use: the peak's word alone; that and fixed words before it; any labels there; dependencies too.
+# The families of rules. Each may use more than the last: only the peak's word; fixed words before it too; any labels
+# of those words; dependencies too.
 WORD, PHRASE, SEQUENCE, ANYTHING = range(4)
-BOTH_HALVES = 2  # beside 0 and 1, the halves of the contexts
-MEMO = 1 << 13
+BOTH_HALVES = 2  # the contexts are dealt into halves 0 and 1, and this stands for all of them
+MEMO = 1 << 13  # slots of the hash table that remembers the counts of conjunctions
 
 
 class Tuning(NamedTuple):
     unseen_matches: float = 20.0  # added to a rule's count, for the rare word that the corpus happens to lack
     trust: float = 4.0  # how many words of a feature's own windows weigh as much as the estimate of precision
-    per_atom: float = 0.95  # what is left of a rule's promise for each atom after its first
+    per_atom: float = 0.95  # a rule's true positives are multiplied by this for each atom after its first
     per_dependency: float = 0.9
-    least_gain: float = 0.005  # of F, for one more word or rule
-    least_share: float = 0.35  # of its examples, that a rule must keep when it gains an atom
+    least_gain: float = 0.005  # by which one more word or rule must raise F
+    least_share: float = 0.35  # a rule must keep this share of its examples when it gains an atom
     per_spelling: float = 0.97  # for a word as written, so that the plainer lemma wins a near tie
 
 
 class Problem(NamedTuple):
     tokens: np.ndarray  # of the feature's own windows, ascending
-    silent_in: np.ndarray  # by those: the half in which it is a known negative, else -1
+    silent_in: np.ndarray  # for each of `tokens`, its half if it is a known negative, and else -1
     next_place: np.ndarray  # [column or piece, place among `tokens`]: the next with the same label, or -1
     atoms: np.ndarray  # ascending, so that those that differ only in their word stand together
     first_place: np.ndarray  # by atom: the first of `tokens` that has its label
     row: np.ndarray  # by atom: into `next_place`
-    needs: np.ndarray  # by atom: the least of the families that may use it
+    needs: np.ndarray  # by atom: the first family that may use it
     holds: np.ndarray  # [atom, bits]
     examples: np.ndarray  # [half or BOTH_HALVES, bits]
     peaks: np.ndarray  # [bits]
@@ -57,6 +58,7 @@ def build_problem(
     unseen_positives: float,
     tuning: Tuning,
 ) -> Problem:
+    """A token's `status` is -1 if its activation is unknown, 0 if negative, 1 if positive, and 2 for a peak."""
     positives = np.flatnonzero(status > 0)
     width = (len(positives) + 63) // 64
     examples, peaks = np.zeros((3, width), np.uint64), np.zeros(width, np.uint64)
@@ -79,14 +81,14 @@ def build_problem(
             continue
         path, column = atom >> 32, postings.column[atom & LABEL]
         # A word seen once can still join others in a slot. Anything else must be common enough to matter.
-        if end - first >= max(2, len(positives) // (25 if path < 4 else 10)) or (path <= 1 and column == LEMMA):
+        if end - first >= max(2, len(positives) // (25 if path < OFFSETS else 10)) or (path <= 1 and column == LEMMA):
             for n in range(first, end):
                 holds[kept, owner[order[n]] >> 6] |= np.uint64(1) << np.uint64(owner[order[n]] & 63)
             atoms[kept], row[kept] = atom, column
             for n in range(len(pieces)):
-                row[kept] += n * (pieces[n] == atom)
-            is_open = column == POS or (column == SHAPE and path > 0)
-            needs[kept] = ANYTHING if path >= 4 else SEQUENCE if is_open else PHRASE if path else WORD
+                if pieces[n] == atom:
+                    row[kept] += n
+            needs[kept] = _least_family(path, column)
             kept += 1
         first = end
     silent_in = np.where(status == 0, half, np.int8(-1))
@@ -110,12 +112,21 @@ def build_problem(
     )
 
 
+@inlined
+def _least_family(path: int, column: int) -> int:
+    if path >= OFFSETS:
+        return ANYTHING
+    if column == POS or (column == SHAPE and path > 0):
+        return SEQUENCE
+    return PHRASE if path else WORD
+
+
 @compiled
 def _chains(
     trees: Trees, postings: Postings, tokens: np.ndarray, pieces: np.ndarray, atoms: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`Problem.first_place` and `next_place`."""
-    # A table by label, which is written only where it will be read: clearing it would take longer than the rest.
+    """Link the tokens that share a label into lists: `Problem.first_place` and `next_place`."""
+    # This table is set only for the labels that will be read, because clearing it would take longer than the rest.
     first = np.empty(len(postings.column), np.int32)
     for atom in atoms:
         first[atom & LABEL] = -1

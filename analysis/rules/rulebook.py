@@ -23,7 +23,7 @@ PREDICTIONS = pl.Schema(
     {"line": pl.Int64, "start": pl.Int64, "end": pl.Int64, "feature": pl.String, "word": pl.String, "rule": pl.String}
 )
 _BATCH_CHARACTERS = 300_000
-FEWEST_POSITIVES = 10  # for a feature's F1 to count in a mean
+FEWEST_POSITIVES = 10  # that a feature needs for its F1 to count in a mean
 
 
 def fires_at(corpus: Corpus, rules: Iterable[str]) -> np.ndarray:
@@ -58,7 +58,7 @@ def _rulebook(db: Database, source: str, revision: str | None) -> "Rulebook":
 
 
 class Rulebook:
-    """A source's rules, filed under the words that they need, so that a short text meets few of them."""
+    """A source's rules, indexed by a word that each needs, so that few of them are tried on a short text."""
 
     def __init__(self, rules: Mapping[str, Sequence[str]]) -> None:
         self._rules = [(feature, text, Pattern.parse(text)) for feature, texts in rules.items() for text in texts]

@@ -1,29 +1,35 @@
 """Working out the signatures of a source's features."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
 
 from syntaxlens.analysis.corpus.corpus import COLUMNS, Corpus
 from syntaxlens.analysis.corpus.feature_batches import FeatureBatches
+from syntaxlens.analysis.corpus.trees import ARGUMENT_BITS, FORWARD, STEP_BITS, Walk, last_steps, walk_on
 from syntaxlens.analysis.signatures.signatures import FIRING, TABLE
 from syntaxlens.common import folders
 from syntaxlens.common.spool import Spool
 
-_DECOYS = 200
+_DECOYS = 200  # enough to place the 95th percentile of chance scores
 _MOST_ATOMS = 250  # for a feature, besides those that half its contexts have
-# Paths are numbered: these first, and then dependency steps.
-_OFFSETS = ["", " -", " - -", " - - -", " +", " + +", FIRING, f"{FIRING} -"]
-# Where a feature fires at all, however weakly, tells it from its near relatives better than its peaks do.
-_PATH_WEIGHTS, _OTHER_PATHS = {0: 0.9, 1: 0.9, 4: 0.9, 6: 2.4, 7: 1.5}, 0.8
-_CROWD = 50  # features. Rarer than that, an atom gains little, and a source of three features still has weights
-_STEPS = 1 << 10  # more than twice the relations of any parser
+# Paths are packed as `Corpus.path_of` reads them. Those that start from every firing, not only the peak, have this bit.
+_FROM_FIRING = 1 << 2 * STEP_BITS
+_PEAK, _BEFORE, _TWO_BEFORE, _AFTER = 0, 1, 2, FORWARD << ARGUMENT_BITS | 1
+_NEAR = [_PEAK, _BEFORE, _TWO_BEFORE, _AFTER, _FROM_FIRING]  # at these paths, even an atom that occurs once is kept
+# The weights and the two exponents were tuned so that the halves of one feature find each other: see
+# docs/performance.md. Where a feature fires at all tells it from its near relatives better than its peaks do.
+_PATH_WEIGHTS = {_PEAK: 0.9, _BEFORE: 0.9, _AFTER: 0.9, _FROM_FIRING: 2.4, _FROM_FIRING | _BEFORE: 1.5}
+_OTHER_PATHS, _OTHER_THAN_LEMMAS = 0.8, 0.8
+_MASS_EXPONENT, _RARITY_EXPONENT = 0.65, 0.25  # below 1, so that no single atom decides a score
+_CROWD = 50  # features. It smooths an atom's rarity, so that a source of three features still has weights
 _KEY = ["path", "column", "label"]
+_PLAIN, _SPELLED = ("lemma", "pos"), ("lemma", "pos", "lower", "shape")
 
 
 def build_signatures(batches: FeatureBatches) -> Iterator[pl.DataFrame]:
-    """`signatures.TABLE` in parts: the decoys, then each of the batches."""
+    """Give `signatures.TABLE` in parts: first the decoys, and then each batch of features."""
     text, sizes = batches.text, np.concatenate([batch.peaks["feature"].rle().struct["len"] for batch in batches])
     with folders.scratch() as folder:
         parts = Spool(folder / "atoms", [pl.concat(_atoms(text, *_decoys(batches, sizes)))])
@@ -37,9 +43,10 @@ def build_signatures(batches: FeatureBatches) -> Iterator[pl.DataFrame]:
 
 def _weigh(corpus: Corpus, atoms: pl.DataFrame, features: int) -> pl.DataFrame:
     rarity = ((features + 2 * _CROWD) / (pl.col("having").fill_null(0) + _CROWD)).log()
-    place = pl.col("path").replace_strict(_PATH_WEIGHTS, default=_OTHER_PATHS)
-    lemmas_first = pl.when(pl.col("column") == COLUMNS.index("lemma")).then(1).otherwise(0.8)
-    atoms = atoms.with_columns(weight=(pl.col("mass") ** 0.65 * rarity**0.25 * place * lemmas_first).cast(pl.Float32))
+    by_path = pl.col("path").replace_strict(_PATH_WEIGHTS, default=_OTHER_PATHS)
+    by_column = pl.when(pl.col("column") == COLUMNS.index("lemma")).then(1).otherwise(_OTHER_THAN_LEMMAS)
+    weight = pl.col("mass") ** _MASS_EXPONENT * rarity**_RARITY_EXPONENT * by_path * by_column
+    atoms = atoms.with_columns(weight=weight.cast(pl.Float32))
     atoms = atoms.sort("feature", -pl.col("weight"), *_KEY)
     atoms = atoms.filter((pl.int_range(pl.len()).over("feature") < _MOST_ATOMS) | (pl.col("share") >= 0.5))
     atoms = atoms.with_columns(pl.col("weight") / (pl.col("weight").cast(pl.Float64) ** 2).sum().over("feature").sqrt())
@@ -57,60 +64,43 @@ def _weigh(corpus: Corpus, atoms: pl.DataFrame, features: int) -> pl.DataFrame:
 
 
 def _atoms(corpus: Corpus, peaks: pl.DataFrame, firings: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """feature, _KEY, share, and mass: the atom's part of the feature's activation."""
-    peaks = peaks.with_columns(
-        mass=pl.col("activation") / pl.col("activation").sum().over("feature"),
-        share=pl.col("strong") / pl.col("strong").sum().over("feature"),
-    ).select("feature", "mass", "share", "token")
+    """Each `feature`'s atoms, with their `share` of its strong contexts and their `mass`, or share of activation."""
+    peaks = peaks.select("feature", "token", mass=_share_of(pl.col("activation")), share=_share_of(pl.col("strong")))
+    firings = firings.select("feature", "token", mass=_share_of(pl.col("activation").sqrt()), share=0.0)
 
-    def counted(rows: pl.DataFrame, tokens: np.ndarray, path: np.ndarray, columns: int) -> Iterator[pl.DataFrame]:
-        for column in (0, 1, 3, 4)[:columns]:
-            labelled = rows.with_columns(
-                path=path.astype(np.int32), column=pl.lit(column, pl.Int8), label=corpus.labels(COLUMNS[column], tokens)
-            )
-            totals = labelled.group_by("feature", *_KEY).agg(
-                pl.col("mass", "share").sum().round(6).clip(0, 1).cast(pl.Float32), n=pl.len()
-            )
-            yield totals.filter(
-                (pl.col("n") > 1) | pl.col("path").is_in([0, 1, 2, 4, 6]) | (pl.col("share") > 0.1)
-            ).drop("n")
-
-    def along(walked: np.ndarray, path: np.ndarray, columns: int = 2) -> Iterator[pl.DataFrame]:
-        return counted(peaks[walked[0]], walked[1], path, columns)
+    def counted(
+        rows: pl.DataFrame, walk: Walk, path: np.ndarray | int, columns: Sequence[str]
+    ) -> Iterator[pl.DataFrame]:
+        rows = rows[walk.origin].with_columns(path=np.full(len(walk.token), path, np.int32))
+        for column in columns:
+            number, labels = pl.lit(COLUMNS.index(column), pl.Int8), corpus.labels(column, walk.token)
+            groups = rows.with_columns(column=number, label=labels).group_by("feature", *_KEY)
+            totals = groups.agg(pl.col("mass", "share").sum().round(6).clip(0, 1).cast(pl.Float32), n=pl.len())
+            yield totals.filter((pl.col("n") > 1) | pl.col("path").is_in(_NEAR) | (pl.col("share") > 0.1)).drop("n")
 
     start = corpus.start_walk(peaks["token"].to_numpy())
-    yield from along(start, np.zeros(len(peaks)), 4)
-    for paths in _OFFSETS[1:4], _OFFSETS[4:6]:
-        walked = start
-        for path in paths:
-            walked = corpus.step(walked, path[-1])
-            yield from along(walked, np.full(walked.shape[1], _OFFSETS.index(path)), 3 if path == " -" else 2)
+    yield from counted(peaks, start, _PEAK, _SPELLED)
+    for step in _BEFORE, _TWO_BEFORE, _TWO_BEFORE + 1, _AFTER, _AFTER + 1:
+        yield from counted(peaks, walk_on(corpus.trees, start, step), step, _SPELLED[:3] if step == _BEFORE else _PLAIN)
     for first in "><":
         near = corpus.step(start, first)
-        codes = _step_codes(corpus, near, first)
-        yield from along(near, codes)
+        steps = last_steps(corpus.trees, near)
+        yield from counted(peaks, near, steps, _PLAIN)
         for second in "><":
-            far = corpus.step(np.array([np.arange(near.shape[1], dtype=np.int32), *near[1:]]), second)
-            yield from along(
-                np.array([near[0][far[0]], *far[1:]]), codes[far[0]] + _STEPS * _step_codes(corpus, far, second)
-            )
-    shares = firings.with_columns(activation=pl.col("activation").sqrt()).select(
-        "feature", mass=pl.col("activation") / pl.col("activation").sum().over("feature"), share=0.0
-    )
-    yield from counted(shares, firings["token"].to_numpy(), np.full(len(firings), _OFFSETS.index(FIRING)), 4)
-    before = corpus.step(corpus.start_walk(firings["token"].to_numpy()), "-")
-    yield from counted(shares[before[0]], before[1], np.full(before.shape[1], _OFFSETS.index(f"{FIRING} -")), 2)
+            far = corpus.step(corpus.restart(near), second)
+            paths = steps[far.origin] | last_steps(corpus.trees, far) << STEP_BITS
+            yield from counted(peaks, far._replace(origin=near.origin[far.origin]), paths, _PLAIN)
+    start = corpus.start_walk(firings["token"].to_numpy())
+    yield from counted(firings, start, _FROM_FIRING, _SPELLED)
+    yield from counted(firings, corpus.step(start, "-"), _FROM_FIRING | _BEFORE, _PLAIN)
 
 
-def _step_codes(corpus: Corpus, walked: np.ndarray, step: str) -> np.ndarray:
-    return len(_OFFSETS) + 2 * corpus.labels("dep", walked[1 if step == ">" else 2]).astype(np.int32) + (step == "<")
+def _share_of(value: pl.Expr) -> pl.Expr:
+    return value / value.sum().over("feature")
 
 
-def _written(corpus: Corpus, code: int) -> str:
-    if code < len(_OFFSETS):
-        return _OFFSETS[code]
-    steps = [divmod(step - len(_OFFSETS), 2) for step in (code % _STEPS, code // _STEPS) if step]
-    return "".join(f" {'><'[up]}{corpus.names['dep'][relation]}" for relation, up in steps)
+def _written(corpus: Corpus, path: int) -> str:
+    return FIRING + corpus.path_of(path - _FROM_FIRING) if path & _FROM_FIRING else corpus.path_of(path)
 
 
 def _decoys(batches: FeatureBatches, sizes: np.ndarray) -> tuple[pl.DataFrame, pl.DataFrame]:

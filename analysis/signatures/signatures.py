@@ -3,37 +3,35 @@
 Signatures hold only words and labels, so they compare across SAEs, models and tokenizers. See docs/comparing.md.
 """
 
-import io
 import threading
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from syntaxlens.queries.browse import listings
+from syntaxlens.queries.readback import stored_tables
 from syntaxlens.store.database import Database
-from syntaxlens.store.statements import Statements
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-CYPHER = Statements(__file__)
-ATOM = ["path", "field", "value"]  # `path` as in `nodes.from_paths`, or FIRING
+ATOM = ["path", "field", "value"]  # an `Atom` with one value. Its path may start with FIRING
 FIRING = "*"  # any token on which the feature fires
-# `share` is of the strong contexts. A feature's weights have length 1. Negative features are decoys, made of contexts
-# drawn from many features: what they score shows what chance scores.
+# `share` is the share of the strong contexts that have the atom. A feature's weights form a unit vector. Features with
+# negative indexes are decoys, made of contexts drawn from many features, and their scores show what chance scores.
 _NAMES: dict[str, Any] = {name: pl.Categorical(pl.Categories(name, namespace="syntaxlens")) for name in ATOM}
 TABLE = pl.Schema([("feature", pl.Int32), *_NAMES.items(), ("share", pl.Float32), ("weight", pl.Float32)])
-# One number for an atom. It holds among all the tables that a process has at one time, and nowhere else.
+# These three make one number for an atom. It is valid only in this process, and must not be stored.
 _PATH, _FIELD, _VALUE = (pl.col(name).to_physical().cast(pl.UInt64) for name in ATOM)
-_KEPT_IN_MEMORY = 4
-_BLOCK = 1024
+_BLOCK = 1024  # rows of cosines at a time, against a source of 16,384 features
+_loading = threading.Lock()
 
 
 class Signatures:
-    """Of a TABLE in the order of its features."""
+    """The signatures in a TABLE that is sorted by feature."""
 
     def __init__(self, table: pl.DataFrame) -> None:
         self.table = table.with_columns(atom=_PATH * 2**36 + _FIELD * 2**32 + _VALUE)
@@ -42,24 +40,17 @@ class Signatures:
 
     def of(self, feature: int) -> pl.DataFrame:
         row = self.features.searchsorted(feature)
-        return (
-            self.table[self._first[row] : self._first[row + 1]]
-            if feature in self.features[row : row + 1]
-            else self.table.clear()
-        )
+        is_known = feature in self.features[row : row + 1]
+        return self.table[self._first[row] : self._first[row + 1]] if is_known else self.table.clear()
 
-    def scores(self, signature: pl.DataFrame) -> pl.DataFrame:
-        """feature and score: the cosine with each feature that has anything in common, best first."""
-        common = self.table.select("feature", "atom", "weight").filter(
-            pl.col("atom").is_in(signature["atom"].implode())
+    def scores(self, probes: pl.DataFrame) -> pl.DataFrame:
+        """The `score` of each `probe`, from another table, with each `feature` that shares an atom. Best first."""
+        common = self.table.select("feature", "atom", "weight").filter(pl.col("atom").is_in(probes["atom"].implode()))
+        common = common.filter(pl.col("feature") >= 0).join(
+            probes.select("atom", probe="feature", other="weight"), "atom"
         )
-        common = common.join(signature.select("atom", other="weight"), on="atom")
-        scores = (
-            common.filter(pl.col("feature") >= 0)
-            .group_by("feature")
-            .agg(score=(pl.col("weight").cast(pl.Float64) * pl.col("other")).sum().round(4))
-        )
-        return scores.sort(-pl.col("score"), "feature")
+        cosine = (pl.col("weight").cast(pl.Float64) * pl.col("other")).sum().round(4)
+        return common.group_by("probe", "feature").agg(score=cosine).sort(-pl.col("score"), "feature")
 
     def matrix(self, atoms: np.ndarray | None = None) -> "csr_array":
         """A row for each of `features`, and a column for each of the `atoms`."""
@@ -91,25 +82,13 @@ class Signatures:
             yield first, rows[:, is_common].toarray() @ dense + (rows[:, ~is_common] @ sparse).toarray()
 
 
-_loaded: dict[tuple[int, str, str], Signatures] = {}
-_loading = threading.Lock()
-
-
 def load(db: Database, source: str) -> Signatures:
-    key = id(db), source, listings.whole_source(db, source)["revision"]
-    with _loading:
-        if key not in _loaded:
-            stored = db.rows(CYPHER["signatures"], source=source)
-            parts = pl.collect_all([pl.scan_parquet(row["table"]).cast(TABLE) for row in stored])
-            for old in list(_loaded)[: 1 - _KEPT_IN_MEMORY]:
-                del _loaded[old]
-            _loaded[key] = Signatures(pl.concat([TABLE.to_frame(), *parts]))
-        return _loaded[key]
+    revision = listings.whole_source(db, source)["revision"]
+    with _loading:  # so that two threads do not both read them
+        return _loaded(db, source, revision)
 
 
-def store(db: Database, source: str, parts: Iterable[pl.DataFrame]) -> None:
-    """As Parquet inside a few nodes: as edges, signatures would take longer to read than a comparison takes."""
-    db.write(CYPHER["clear_signatures"], source=source)
-    for part, rows in enumerate(parts):
-        rows.rechunk().write_parquet(file := io.BytesIO())
-        db.write(CYPHER["write_signatures"], source=source, part=part, table=file.getvalue())
+@lru_cache(4)
+def _loaded(db: Database, source: str, revision: str) -> Signatures:
+    parts = pl.collect_all([part.cast(TABLE) for part in stored_tables.read(db, source, "Signatures")])
+    return Signatures(pl.concat([TABLE.to_frame(), *parts]))

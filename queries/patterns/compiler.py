@@ -6,14 +6,14 @@ One MATCH never uses an edge twice, and in a tree that alone keeps two nodes fro
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count, groupby
+from itertools import chain, count, groupby
 
 from syntaxlens.queries.patterns.nodes import Label, Node, Slot, places
 from syntaxlens.queries.patterns.notation import quoted
 
 _EDGES = {">": "-[:DEP]->", "<": "<-[:DEP]-", "+": "-[:NEXT]->", "-": "<-[:NEXT]-"}
 _SHAPES = {"X": r"\p{Lu}", "x": r"[\p{L}&&[^\p{Lu}]]", "d": r"\p{Nd}"}
-Cost = Callable[[str], float]  # of starting from a lemma; infinite if that is not worth it
+Cost = Callable[[str], float]  # the cost of starting a search from a lemma; infinite if that is not worth it
 
 
 def _by_length(lemma: str) -> float:
@@ -64,7 +64,7 @@ def striped(cypher: str) -> str | None:
 
 
 def names(parts: Sequence[Node]) -> list[str]:
-    """The variable of each place, part by part."""
+    """The Cypher variable of each node that a match binds, in the order of `places`."""
     numbers = count(1)
     return ["peak" if parent < 0 else f"n{next(numbers)}" for part in parts for _, parent, _ in places(part)]
 
@@ -75,6 +75,7 @@ def _clauses(parts: Sequence[Node]) -> list[str]:
 
 
 def _anchor(parts: Sequence[Node], cost: Cost) -> str | None:
+    """A clause that finds the tokens of the pattern's cheapest lemma through the index, if it has such a lemma."""
     slots = [place.node.slot for part in parts for place in places(part)]
     indexed = [
         (sum(cost(label.value) for label in group), name, group)
@@ -98,7 +99,9 @@ def _peak_links(parts: Sequence[Node]) -> Iterator[str]:
             for link in peak.links
             if not link.negated and len(link.relations) == (link.step in "<>")
         ]
-        yield from links or [f" {pos(peak)}"] * bool(pos(peak))
+        yield from links
+        if pos(peak) and not links:
+            yield f" {pos(peak)}"
 
 
 def _match(root: Node, variables: Iterator[str], absent: Iterator[str]) -> str:
@@ -111,15 +114,9 @@ def _match(root: Node, variables: Iterator[str], absent: Iterator[str]) -> str:
                 conditions.append(_one_of(f"{name if link.step == '>' else bound[parent]}.dep", link.relations))
         conditions += _fits(name, node.slot)
         for negated in (link for link in node.links if link.negated):
-            inner = _match(Node((), (negated._replace(negated=False),)), _starting(name, absent), absent)
+            inner = _match(Node((), (negated._replace(negated=False),)), chain([name], absent), absent)
             conditions.append(f"NOT EXISTS {{ {' '.join(inner.splitlines())} }}")
     return f"MATCH {', '.join(paths) or f'({bound[0]})'}{_where(conditions)}"
-
-
-def _starting(first: str, rest: Iterator[str]) -> Iterator[str]:
-    yield first
-    while True:
-        yield next(rest)
 
 
 def _where(conditions: list[str]) -> str:
@@ -152,7 +149,7 @@ def _one_of(expression: str, values: Sequence[str]) -> str:
 
 
 def _shape_regex(shape: str) -> str:
-    """A shape spells a run of more than four alike as four."""
+    """A regular expression for the words of a shape. Four equal characters in a shape stand for four or more."""
     if re.search(r"(?s)(.)\1{4}", shape) or any(c not in _SHAPES and (c.isalpha() or c.isdecimal()) for c in shape):
         return "(?!)"
     runs = [(character, len(list(run))) for character, run in groupby(shape)]

@@ -20,7 +20,7 @@ PARTS_OF_SPEECH = {
     "SPACE": "a line break or other white space",
     "X": "none of the others",
 }
-# Of spaCy's English pipelines. Each completes "A word is ... its head", and has an example with that word in brackets.
+# The relations of spaCy's English pipelines. Each completes "A word is ... its head". Its example brackets that word.
 RELATIONS = {
     "acl": ("the verb of a clause that describes", "a plan to [leave]"),
     "acomp": ("the adjective that completes", "it is [clear]"),
@@ -75,7 +75,7 @@ def role(relation: str) -> str:
 
 
 def meaning(label: str) -> str | None:
-    """Of a part of speech or a relation."""
+    """Explain a part of speech or a relation, or give None for a label that is not known."""
     if label in RELATIONS:
         return f"{label}: {role(label)} its head, as in “{RELATIONS[label][1]}”"
     return f"{label}: {PARTS_OF_SPEECH[label]}" if label in PARTS_OF_SPEECH else None

@@ -1,7 +1,7 @@
 """What a pattern is made of. Trees and sequences alike are nodes linked outward from the peak."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, cast
+from typing import Literal, NamedTuple
 
 Field = Literal["lemma", "pos", "text", "lower", "shape", "has"]
 Step = Literal[">", "<", "+", "-"]  # to a child, to the head, to the next token, to the one before
@@ -42,7 +42,7 @@ class Place(NamedTuple):
 
 
 def places(root: Node) -> list[Place]:
-    """The nodes outside any negation, each before those that hang on it."""
+    """The nodes that a match binds, which are those outside any negation. A parent comes before its children."""
     found: list[Place] = []
     waiting = [Place(root, -1, None)]
     while waiting:
@@ -52,32 +52,16 @@ def places(root: Node) -> list[Place]:
 
 
 def all_nodes(root: Node) -> Iterator[Node]:
-    """Every node, negated or not."""
+    """Every node of a pattern, including those after a negation."""
     yield root
     for link in root.links:
         yield from all_nodes(link.node)
 
 
 def chain(slots: list[Slot], peak: int) -> Node:
-    """The sequence of these slots."""
+    """The sequence of these slots, hung on the one numbered `peak`."""
 
     def side(step: Step, outward: list[Slot]) -> tuple[Link, ...]:
         return (Link(step, (), Node(outward[0], side(step, outward[1:]))),) if outward else ()
 
     return Node(slots[peak], side("-", slots[:peak][::-1]) + side("+", slots[peak + 1 :]))
-
-
-def from_paths(labelled: dict[str, Slot]) -> Node:
-    """The tree or sequence with these slots. A path is its steps, each after a space: " <acomp >nsubj" or " - -"."""
-    slots = dict(labelled)
-    for path in labelled:
-        while path:
-            slots.setdefault(path := path.rpartition(" ")[0], ())
-    links: dict[str, list[Link]] = {path: [] for path in slots}
-    # Children before the head, and the left of a sequence before its right, as people write them.
-    for path in sorted(slots, key=lambda path: (-path.count(" "), path.replace(">", "!").replace("-", "!")))[:-1]:
-        parent, _, step = path.rpartition(" ")
-        links[parent].append(
-            Link(cast(Step, step[0]), (step[1:],) if step[1:] else (), Node(slots[path], tuple(links[path])))
-        )
-    return Node(slots[""], tuple(links[""]))

@@ -24,6 +24,7 @@ MAX_NODES = 20
 _STRING = re.compile(r'(?:(\w+):)?("(?:[^"\\]|\\.)*")')
 _WORD = re.compile(r"\w[\w'’-]*")
 _LINK = re.compile(r"(!?)([<>])\s*([\w:]+(?:\|[\w:]+)*)?")
+_BEFORE_HEAD = "nsubj csubj expl mark aux neg case det poss nummod advmod amod compound".split()  # noqa: SIM905
 _AND = re.compile(r"AND\b")
 
 
@@ -52,25 +53,11 @@ def word_order(root: Node, offsets: Sequence[float] | None = None) -> list[int]:
 
 
 def _usual_distance(link: Link) -> float:
+    """Roughly how far a link leads in English. _BEFORE_HEAD has the children that precede their head, in order."""
     if link.step in "+-":
         return 1 if link.step == "+" else -1
-    before_head = (
-        "nsubj",
-        "csubj",
-        "expl",
-        "mark",
-        "aux",
-        "neg",
-        "case",
-        "det",
-        "poss",
-        "nummod",
-        "advmod",
-        "amod",
-        "compound",
-    )
     relation = link.relations[0] if link.relations else ""
-    distance = next((n / 10 - 1.5 for n, name in enumerate(before_head) if relation.startswith(name)), 2.0)
+    distance = next((n / 10 - 1.5 for n, name in enumerate(_BEFORE_HEAD) if relation.startswith(name)), 2.0)
     return distance if link.step == ">" else -distance
 
 
@@ -97,7 +84,7 @@ def _write_tree(node: Node, is_peak: bool) -> str:
     for link in node.links:
         target = _write_tree(link.node, False)
         parts += [
-            f"{'!' * link.negated}{link.step}{'|'.join(link.relations) or '_'}",
+            f"{'!' if link.negated else ''}{link.step}{'|'.join(link.relations) or '_'}",
             f"({target})" if link.node.links else target,
         ]
     return " ".join(parts)
@@ -232,7 +219,8 @@ class _Reader:
 
     def _skip(self, character: str) -> bool:
         found = self._next() == character
-        self._at += found
+        if found:
+            self._at += 1
         return found
 
     def _take(self, regex: re.Pattern[str]) -> re.Match[str] | None:

@@ -27,7 +27,7 @@ class Pattern:
         return notation.words(self.parts[0])
 
     def lemmas(self) -> list[str]:
-        """All that it names."""
+        """All the lemmas that the pattern names."""
         groups = (group for part in self.parts for node in all_nodes(part) for group in node.slot)
         return sorted({label.value for group in groups for label in group if label.field == "lemma"})
 

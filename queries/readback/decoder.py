@@ -12,7 +12,7 @@ CYPHER = Statements(__file__)
 
 
 def of_features(db: Database, ids: list[str]) -> dict[str, np.ndarray]:
-    """Of those that have one."""
+    """The direction of each of these features that has one."""
     return {row["id"]: np.frombuffer(row["direction"], "<f2") for row in db.rows(CYPHER["feature_directions"], ids=ids)}
 
 
@@ -23,7 +23,7 @@ def cosine(a: np.ndarray | None, b: np.ndarray | None) -> float | None:
 
 
 def of_source(db: Database, source: str) -> tuple[np.ndarray, np.ndarray] | None:
-    """The indexes of the features that have a direction, and a row for each. None unless they share one width."""
+    """The indexes of the features that have a direction, and a row for each. None if their widths differ."""
     found = dict[str, np.ndarray]()
     for batch in by_count(tables.feature_indexes(db, source), 4096):
         found |= of_features(db, [feature_id(source, index) for index in batch])

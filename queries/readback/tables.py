@@ -31,14 +31,14 @@ _WINDOWS_AT_ONCE, _FEATURES_AT_ONCE = 200, 128
 
 
 class Streamed(NamedTuple):
-    """A whole source, to be read once. Windows are numbered in order of id."""
+    """A whole source, which can be read through only once. Windows are numbered in order of id."""
 
     tokens: Iterable[pl.DataFrame]
-    edges: Iterable[tuple[pl.DataFrame, pl.DataFrame]]  # PEAKS and FIRINGS, of some features at a time, ascending
+    edges: Iterable[tuple[pl.DataFrame, pl.DataFrame]]  # PEAKS and FIRINGS in batches of features, ascending
 
 
 def read_tokens(db: Database, ids: Sequence[str]) -> pl.DataFrame:
-    """`columns.TOKENS` of these windows. `window` is a window's place in the list."""
+    """Read `columns.TOKENS` for these windows. The column `window` has each one's position in `ids`."""
     listed = ["i", "head", "text", "lemma", "pos", "tag", "dep", "space", "spacing"]
     schema = {name: pl.List(kind) if name in listed else kind for name, kind in TOKENS.items()}
     tokens = db.frame(CYPHER["window_tokens"], schema, ids=list(ids)).explode(listed).sort("window", "i")
@@ -49,7 +49,7 @@ def read_tokens(db: Database, ids: Sequence[str]) -> pl.DataFrame:
 def read_source(
     db: Database, source: str, indexes: Sequence[int] | None = None
 ) -> tuple[Iterator[pl.DataFrame], pl.DataFrame, pl.DataFrame]:
-    """Tokens (in parts), `PEAKS` and `FIRINGS`, of some features or all. Windows are numbered in order of id."""
+    """Read the tokens (in parts), `PEAKS` and `FIRINGS` of some features, or all. Windows are numbered by id."""
     peaks, firings = _edges(db, source, indexes or feature_indexes(db, source))
     ids = peaks["window"].unique().sort().to_list()
     return _parts(db, ids), peaks.with_columns(_number(ids)), firings.with_columns(_number(ids))
@@ -68,7 +68,7 @@ def stream_source(db: Database, source: str) -> Streamed:
 
 
 def _edges(db: Database, source: str, indexes: Sequence[int]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """`PEAKS` and `FIRINGS`, but with the windows' ids."""
+    """Read `PEAKS` and `FIRINGS`, with the windows' ids in place of their numbers."""
 
     def table(statement: str, schema: pl.Schema) -> pl.DataFrame:
         empty = schema.to_frame().cast({"window": pl.String})

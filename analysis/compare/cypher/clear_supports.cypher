@@ -1,2 +1,0 @@
-MATCH (:Source {name: $source})-[:HAS_SUPPORTS]->(supports:Supports)
-DETACH DELETE supports

@@ -1,2 +1,0 @@
-MATCH (:Source {name: $source})-[:HAS_SIGNATURES]->(signatures:Signatures)
-DETACH DELETE signatures

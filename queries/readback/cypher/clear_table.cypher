@@ -1,0 +1,2 @@
+MATCH (:Source {name: $source})-[:HAS_TABLE]->(part)
+DETACH DELETE part
