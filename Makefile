@@ -22,7 +22,8 @@ test-long: install .venv/dev
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup --long
 	$(BIN)/pytest --newest-neo4j $(addprefix tests/test_,loading.py patterns.py find.py guard.py rules.py comparing.py)
 
-lint: install .venv/dev
+lint: install .venv/dev .venv/biome/bin/biome
+	.venv/biome/bin/biome lint --error-on-warnings dash_app
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -46,6 +47,9 @@ $(BIN)/python:
 	@echo "Installing into .venv (a minute or two, the first time)" >&2
 	@$(INSTALL) --editable . --config-settings editable_mode=strict
 	@rm -f .venv/files-* && touch $@
+
+.venv/biome/bin/biome: | install
+	$(BIN)/python scripts/install_biome.py .venv/biome
 
 .venv/dev: pyproject.toml | install
 	@$(INSTALL) --editable '.[dev]' --config-settings editable_mode=strict

@@ -1,6 +1,6 @@
 """Times the app in a real browser, and looks for labels that overlap.
 
-    python benchmarks/browser.py SOURCE [--count 200]
+    python benchmarks/browser.py SOURCE [--count 200] [--transports]
 
 The source must be loaded in the present SYNTAXLENS_HOME. The browser tests use the same tools.
 """
@@ -13,18 +13,25 @@ import shutil
 import statistics
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlencode, urljoin
 
+import polars as pl
 import psutil
+import waitress
+from dash import Input, Output, dcc
 from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
 
 import syntaxlens
 from syntaxlens.common.feature_ids import index_of
-from syntaxlens.dash_app.framework.access import home_token
+from syntaxlens.dash_app.app import create_app
+from syntaxlens.dash_app.framework import Size, routing
+from syntaxlens.dash_app.framework.access import Access, home_token
 from syntaxlens.dash_app.framework.address import feature_path
+from syntaxlens.store.database import connect
 
 VIEWS = ("merged", "tree", "joint", "contexts")
 SCREENS: list[ViewportSize] = [{"width": 1280, "height": 720}, {"width": 1920, "height": 1080}]
@@ -42,6 +49,13 @@ _CLICK = f"""async (index) => {{
     const start = performance.now();
     document.querySelector("#map canvas").map.choose(index);
     return await ({_UNTIL})(() => location.pathname.endsWith("/" + index), {_IS_DRAWN}) - start;
+}}"""
+# Asks for a feature through a Dash callback or through /_show, and waits until its picture is drawn.
+_FETCH = f"""async ([asked, feature, throughDash]) => {{
+    const [start, setProps] = [performance.now(), window.dash_clientside.set_props];
+    if (throughDash) setProps("asked", {{ data: asked }});
+    else for (const entry of Object.entries((await syntaxlens.post("/_show", asked)).props)) setProps(...entry);
+    return await ({_UNTIL})(() => document.querySelector("#picture")?.dataset.drawn?.startsWith(feature + " ")) - start;
 }}"""
 _FAULTS = """() => [...document.querySelectorAll(".picture")].flatMap((frame) => {
     frame.reveal();
@@ -163,10 +177,50 @@ def measure(source: str, count: int = 200) -> dict[str, Any]:
     return figures | {"overlaps": len(found), "faults": found[:20]}
 
 
+def transports(source: str, count: int = 40) -> dict[str, Any]:
+    """The median milliseconds from asking for a feature to seeing it, through `/_show` and through a Dash callback.
+
+    Both carry the same answers, in turns, and the server has each feature in its cache.
+    """
+    db, screen = connect(), Size(**SCREENS[0])
+    features = syntaxlens.features(source).filter(pl.col("contexts") > 0)["feature"].sample(count, seed=0).to_list()
+    first = routing.respond(db, feature_path(features[0]), screen, [])
+    changed = routing.respond(db, feature_path(features[1]), screen, first["shown"])["props"]
+    outputs = [(component, name) for component, props in changed.items() for name in props]
+    app = create_app(db, Access.of("127.0.0.1", 0))
+    app.layout.children.append(dcc.Store(id="asked"))
+
+    @app.callback([Output(*each) for each in outputs], Input("asked", "data"), prevent_initial_call=True)
+    def respond(asked: dict[str, Any]) -> list[Any]:
+        props = routing.respond(db, asked["url"], screen, asked["shown"])["props"]
+        return [props[component][name] for component, name in outputs]
+
+    server = waitress.create_server(app.server, host="127.0.0.1", port=0, threads=8)
+    threading.Thread(target=server.run, daemon=True).start()
+    figures = {}
+    with chromium() as browser:
+        page = browser.new_page(viewport=SCREENS[0])
+        for view in "merged", "tree", "joint":
+            urls = [f"{feature_path(feature)}?view={view}" for feature in features]
+            open_app(page, f"http://127.0.0.1:{server.effective_port}{urls[0]}")
+            shown = routing.respond(db, urls[0], screen, [])["shown"]
+            times: dict[str, list[float]] = {"show_ms": [], "callback_ms": []}
+            for turn in 0, 1:  # each feature goes once by either way
+                for n in range(1, len(features)):
+                    routing.respond(db, urls[n], screen, shown)
+                    asked, through_dash = {"url": urls[n], "screen": list(screen), "shown": shown}, n % 2 == turn
+                    taken = page.evaluate(_FETCH, [asked, features[n], through_dash])
+                    times["callback_ms" if through_dash else "show_ms"].append(taken)
+            figures[view] = {way: round(statistics.median(each)) for way, each in times.items()}
+    return figures
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source")
     parser.add_argument("--count", type=int, default=200, help="features for each view")
-    result = measure(**vars(parser.parse_args()))
+    parser.add_argument("--transports", action="store_true", help="time /_show against a Dash callback instead")
+    arguments = parser.parse_args()
+    result = (transports if arguments.transports else measure)(arguments.source, arguments.count)
     print(json.dumps(result, indent=2, ensure_ascii=False))
-    sys.exit(1 if result["overlaps"] else 0)
+    sys.exit(1 if result.get("overlaps") else 0)

@@ -53,7 +53,8 @@ def measure(work: Path) -> dict[str, Any]:
         for _ in range(MINUTES):
             time.sleep(60)
             sizes = (process.memory_info().rss / 1e6 for process in (app, Server.of_home().process()))
-            memory.append("app {:.0f} MB, Neo4j {:.0f} MB".format(*sizes) + ", loading" * (load.poll() is None))
+            state = ", loading" if load.poll() is None else ""
+            memory.append("app {:.0f} MB, Neo4j {:.0f} MB".format(*sizes) + state)
         for user in users:
             user.result()
     return {

@@ -1,17 +1,17 @@
 """The Dash app: the frame around the pages, and the wiring that they share."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 import dash_cytoscape
 import dash_mantine_components as dmc
+import flask
 from dash import MATCH, ClientsideFunction, Dash, Input, Output, State, _dash_renderer, dcc, html
-from flask import Response, request
 
-from syntaxlens.dash_app.framework import routing
+from syntaxlens.dash_app.framework import Size, as_json, routing
 from syntaxlens.dash_app.framework.access import Access, protect
-from syntaxlens.dash_app.framework.markup import as_json
-from syntaxlens.dash_app.framework.page_request import Size
+from syntaxlens.dash_app.framework.settings import SETTINGS
 from syntaxlens.dash_app.pages import PAGES
 from syntaxlens.store.database import Database
 
@@ -19,11 +19,12 @@ _THEME = {"primaryColor": "indigo", "primaryShade": 8, "fontFamily": "var(--font
 
 
 def create_app(db: Database, access: Access) -> Dash:
-    _dash_renderer._set_react_version("19.2.4")  # Mantine needs it, and this is how Dash documents the choice
+    _dash_renderer._set_react_version("19.2.4")  # Mantine needs React 19, and Dash has no public way to choose it
     dash_cytoscape.load_extra_layouts()  # this bundle has the SVG export
     app = Dash(
         __name__,
         assets_folder=str(Path(__file__).with_name("assets")),
+        external_scripts=["/_framework.js"],  # Dash loads these before the assets, which build on it
         title="syntaxlens",
         update_title="",
         suppress_callback_exceptions=True,
@@ -40,13 +41,8 @@ def create_app(db: Database, access: Access) -> Dash:
 
 
 def _frame() -> Any:
-    search = dmc.TextInput(
-        id="search",
-        placeholder="Feature number, word, or a pattern: more [ADJ]",
-        size="xs",
-        w=340,
-        **{"aria-label": "Search the features"},
-    )
+    hint = "Feature number, word, or a pattern: more [ADJ]"
+    search = dmc.TextInput(id="search", placeholder=hint, size="xs", w=340, **{"aria-label": "Search the features"})
     header = [html.A("syntaxlens", href="/", className="brand"), html.Nav(id="menu"), search, html.Div(id="sources")]
     return dmc.MantineProvider(
         [
@@ -64,10 +60,17 @@ def _frame() -> Any:
 
 
 def _wire(app: Dash, db: Database) -> None:
-    # Not a callback: Dash's bookkeeping and its JSON encoder would take longer than the answer does.
+    @app.server.get("/_framework.js")
+    def script() -> flask.Response:
+        table = json.dumps({name: setting._asdict() for name, setting in SETTINGS.items()})
+        files = (file.read_text("utf-8") for file in sorted(Path(routing.__file__).parent.glob("*.js")))
+        start = f"window.syntaxlens = {{ settings: {table} }}; window.dash_clientside ??= {{}};"
+        return flask.Response("\n".join([start, *files]), mimetype="text/javascript")
+
+    # An ordinary Dash callback is slower than this route. docs/app.md has the figure.
     @app.server.post("/_show")
-    def respond() -> Response:
-        asked = request.get_json()
+    def respond() -> flask.Response:
+        asked = flask.request.get_json()
         return as_json(routing.respond(db, asked["url"], Size(*asked["screen"]), asked["shown"]))
 
     def in_browser(name: str, *dependencies: Any, at_start: bool = False) -> None:

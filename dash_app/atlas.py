@@ -9,13 +9,13 @@ import polars as pl
 
 from syntaxlens.analysis.compare import families, sharing
 from syntaxlens.dash_app import colours
-from syntaxlens.dash_app.framework.page_request import PageRequest
+from syntaxlens.dash_app.framework import PageRequest
 from syntaxlens.dash_app.search_box import search
 from syntaxlens.dash_app.widgets import number
-from syntaxlens.queries.browse import views
+from syntaxlens.queries.browse import listings
 from syntaxlens.store.database import Database
 
-# By the property of Feature. Each is offered for the sources that have it.
+# The titles of the maps and the colourings, by the property of Feature that holds each. A source offers those it has.
 MAPS = {
     "map_pos": "POS mix",
     "map_structure": "mined structure",
@@ -30,7 +30,7 @@ SCORES = {
     "max_activation": "max activation",
     "density": "density",
 }
-FILTERS = ("q", "any", "features", "shared", "family", "zoom", "lasso", "only")
+MOST_COMPARED = 3000  # a larger selection is not searched for shared patterns, which would take too long
 _SCHEMA: dict[str, Any] = {
     **dict.fromkeys(("index", "contexts", "strong", "support"), pl.Int64),
     **dict.fromkeys(("id", "pattern", "reading", "explanation", *CATEGORIES), pl.String),
@@ -46,51 +46,47 @@ class Group(NamedTuple):
     colour: str
 
 
+class Coloured(NamedTuple):
+    legend: list[Group]
+    points: pl.DataFrame  # all features, with `x`, `y` and the name of their `group`
+
+
 @dataclass(frozen=True)
 class Atlas:
-    visit: PageRequest
-
-    @cached_property
-    def _stored(self) -> tuple[Database, str, object]:
-        return self.visit.db, self.visit.source, self.visit.revision(self.visit.source)
+    request: PageRequest
 
     @cached_property
     def features(self) -> pl.DataFrame:
-        return _features(*self._stored)
+        return self.request.read(_features, self.request.source)
 
     def offered(self, options: dict[str, str]) -> dict[str, str]:
         return {name: title for name, title in options.items() if self.features[name].count()}
 
     @property
     def map(self) -> str:
-        return self.visit.address.choice("map", self.offered(MAPS) or MAPS)
+        return self.request.address.choice("map", self.offered(MAPS) or MAPS)
 
     @property
     def colouring(self) -> str:
-        return self.visit.address.choice("colour", self.offered(CATEGORIES | SCORES) or CATEGORIES)
+        return self.request.address.choice("colour", self.offered(CATEGORIES | SCORES) or CATEGORIES)
 
-    @property
-    def legend(self) -> list[Group]:
-        return _placed(*self._stored, self.map, self.colouring)[0]
-
-    @property
-    def points(self) -> pl.DataFrame:
-        """All features, with x, y and group."""
-        return _placed(*self._stored, self.map, self.colouring)[1]
+    @cached_property
+    def coloured(self) -> "Coloured":
+        return self.request.read(_coloured, self.request.source, self.map, self.colouring)
 
     @cached_property
     def lit(self) -> pl.DataFrame:
-        """Those that the FILTERS leave, but for the zoom. The map greys out the rest."""
-        address, found = self.visit.address, self.points
+        """The features that pass every filter of the selection except the zoom. The map greys out the others."""
+        address, found = self.request.address, self.coloured.points
         if query := address["q"].strip():
-            hits = pl.DataFrame({"index": search(self.visit, self.features, query)}, {"index": pl.Int64})
+            hits = pl.DataFrame({"index": search(self.request, self.features, query)}, {"index": pl.Int64})
             found = hits.join(found, on="index", maintain_order="left")
         if address["features"]:
             found = found.filter(pl.col("index").cast(pl.String).is_in(address["features"].split("_")))
         if pattern := address["shared"]:
-            found = found.filter(pl.col("id").is_in(self.visit.ask(sharing.members, self.visit.source, pattern)))
+            found = found.filter(pl.col("id").is_in(self.request.ask(sharing.members, self.request.source, pattern)))
         if family := address["family"]:
-            members = self.visit.ask(families.splits, self.visit.source).filter(family=family)["feature"]
+            members = self.request.ask(families.splits, self.request.source).filter(family=family)["feature"]
             found = found.filter(pl.col("id").is_in(members.to_list()))
         if address["only"]:
             found = found.filter(pl.col("group").is_in(address["only"].split("|")))
@@ -101,13 +97,13 @@ class Atlas:
     @property
     def zoom(self) -> list[float] | None:
         """The range of x, then of y."""
-        edges = self.visit.address.numbers("zoom")
+        edges = self.request.address.numbers("zoom")
         return edges if len(edges) == 4 and edges[0] < edges[1] and edges[2] < edges[3] else None
 
     @cached_property
     def listed(self) -> pl.DataFrame:
         """The lit features that are in view, in the table's order."""
-        found, order = self.lit, self.visit.address["sort"]
+        found, order = self.lit, self.request.address["sort"]
         if zoom := self.zoom:
             found = found.filter(pl.col("x").is_between(zoom[0], zoom[1]), pl.col("y").is_between(zoom[2], zoom[3]))
         if (column := order.removeprefix("-")) in _SCHEMA and column not in MAPS:
@@ -117,24 +113,21 @@ class Atlas:
 
 @lru_cache(4)
 def _features(db: Database, source: str, revision: object) -> pl.DataFrame:
-    """Patterns of several words come first, the most surprising on top: they are what the app is for."""
-    table = views.features(db, source, _SCHEMA).with_columns(cover=pl.col("support") / pl.col("strong"))
+    """Best syntax score first. Among equals, patterns of several words come first, and then the most surprising."""
+    table = listings.feature_properties(db, source, _SCHEMA).with_columns(cover=pl.col("support") / pl.col("strong"))
     order = pl.col("syntax_score"), pl.col("reading").str.contains(" ", literal=True), "surprise", -pl.col("index")
     return table.sort(order, descending=True, nulls_last=True)
 
 
 @lru_cache(8)  # every click needs it, and it takes time in proportion to the source's size
-def _placed(
-    db: Database, source: str, revision: object, layout: str, colouring: str
-) -> tuple[list[Group], pl.DataFrame]:
+def _coloured(db: Database, source: str, revision: object, layout: str, colouring: str) -> Coloured:
     features, place = _features(db, source, revision), pl.col(layout).list
     values = features[colouring].drop_nulls()
     groups, named = _categories(values) if colouring in CATEGORIES else _steps(values)
     rest = Group("other" if colouring in CATEGORIES else "unknown", colours.OTHER)
-    has_rest = features.select(named.is_null().any()).item()
-    return groups + [rest] * has_rest, features.with_columns(
-        x=place.get(0), y=place.get(1), group=named.fill_null(rest.name)
-    )
+    if features.select(named.is_null().any()).item():
+        groups.append(rest)
+    return Coloured(groups, features.with_columns(x=place.get(0), y=place.get(1), group=named.fill_null(rest.name)))
 
 
 def _categories(values: pl.Series) -> tuple[list[Group], pl.Expr]:
@@ -147,18 +140,15 @@ def _categories(values: pl.Series) -> tuple[list[Group], pl.Expr]:
 
 
 def _steps(values: pl.Series) -> tuple[list[Group], pl.Expr]:
-    """Fifths, so that a few extreme scores do not take the whole scale."""
+    """Divide the scores into fifths. On an even scale, a few extreme scores would take most of the colours."""
     starts = {number(start): start for start in np.quantile(values, [0.8, 0.6, 0.4, 0.2, 0], method="lower").tolist()}
-    names = [f"from {shown}" for shown in starts]
-    tests = [
-        pl.when(pl.col(values.name) >= start).then(pl.lit(name))
-        for name, start in zip(names, starts.values(), strict=True)
-    ]
-    return list(map(Group, names, colours.STEPS[::-1]))[::-1], pl.coalesce(tests)
+    named = {f"from {shown}": start for shown, start in starts.items()}
+    tests = [pl.when(pl.col(values.name) >= start).then(pl.lit(name)) for name, start in named.items()]
+    return list(map(Group, named, colours.STEPS[::-1]))[::-1], pl.coalesce(tests)
 
 
 def _inside(x: np.ndarray, y: np.ndarray, corners: list[float]) -> np.ndarray:
-    """Whether a ray from each point crosses the polygon's edge an odd number of times."""
+    """Which points are in the polygon: those from which a ray crosses its edge an odd number of times."""
     polygon = list(zip(corners[::2], corners[1::2], strict=False))
     inside = np.zeros(len(x), bool)
     for (x0, y0), (x1, y1) in zip(polygon, polygon[1:] + polygon[:1], strict=True):

@@ -5,7 +5,7 @@ OTHER, UNLIT = "#a9adb8", "#e3e5ea"
 # Paul Tol's "muted" scheme, and five steps of viridis.
 CATEGORIES = ("#332288", "#cc6677", "#88ccee", "#117733", "#ddcc77", "#aa4499", "#44aa99", "#882255", "#999933")
 STEPS = ("#e5d227", "#5ec962", "#21918c", "#3b528b", "#440154")
-# These are the same in all sources.
+# A kind or a part of speech has the same colour in every source.
 KINDS = {"word": "#88ccee", "phrase": "#332288", "syntactic": "#cc6677", "none": "#ddcc77"}
 PARTS_OF_SPEECH = dict(
     zip(("NOUN", "VERB", "ADJ", "PROPN", "ADP", "PRON", "AUX", "PUNCT", "ADV"), CATEGORIES, strict=True)

@@ -7,8 +7,7 @@ from typing import Any
 
 from syntaxlens.common.errors import InputError, QueryError, SyntaxlensError
 from syntaxlens.dash_app import widgets
-from syntaxlens.dash_app.framework.address import Address
-from syntaxlens.dash_app.framework.markup import markup
+from syntaxlens.dash_app.framework import Address, markup
 from syntaxlens.dash_app.panels.result import result
 from syntaxlens.queries.browse import listings
 from syntaxlens.queries.catalogue import questions
@@ -16,7 +15,7 @@ from syntaxlens.store import guard
 from syntaxlens.store.database import Database
 
 MOST_ROWS, _MOST_BYTES = 1000, 16 << 20
-# Fewer than the server has threads, so that pages and Cancel are answered whatever is running.
+# The server has more threads than this, so it can always answer pages and Cancel.
 AT_ONCE = 4
 _running = threading.BoundedSemaphore(AT_ONCE)
 

@@ -1,21 +1,20 @@
 """What the search box finds. Each search takes a source's table of features, and returns indexes, best first."""
 
 import re
-from collections.abc import Callable
 
 import polars as pl
 
 from syntaxlens.common.errors import InputError
 from syntaxlens.common.feature_ids import index_of
-from syntaxlens.dash_app.framework.page_request import PageRequest
+from syntaxlens.dash_app.framework import PageRequest
 from syntaxlens.queries.browse import views
 from syntaxlens.queries.find.search import Result, find
 
 _SECONDS = 60
 
 
-def search(visit: PageRequest, features: pl.DataFrame, query: str) -> list[int]:
-    return list(dict.fromkeys(index for each in SEARCHES for index in each(visit, features, query)))
+def search(request: PageRequest, features: pl.DataFrame, query: str) -> list[int]:
+    return list(dict.fromkeys(index for each in SEARCHES for index in each(request, features, query)))
 
 
 def is_construction(query: str) -> bool:
@@ -23,32 +22,32 @@ def is_construction(query: str) -> bool:
     return bool(re.search(r"\[.", query))
 
 
-def matches(visit: PageRequest, *, sentences: bool = False, group_by: str | None = None) -> Result:
-    """Of the address's pattern."""
-    pattern, any_firing = visit.address["q"].strip(), bool(visit.address["any"])
-    return visit.ask(
-        find, pattern, visit.source, any_firing=any_firing, sentences=sentences, group_by=group_by, seconds=_SECONDS
+def matches(request: PageRequest, *, sentences: bool = False, group_by: str | None = None) -> Result:
+    """The result of `find` for the pattern in the address."""
+    pattern, any_firing = request.address["q"].strip(), bool(request.address["any"])
+    return request.ask(
+        find, pattern, request.source, any_firing=any_firing, sentences=sentences, group_by=group_by, seconds=_SECONDS
     )
 
 
-def _by_pattern(visit: PageRequest, features: pl.DataFrame, query: str) -> list[int]:
+def _by_pattern(request: PageRequest, features: pl.DataFrame, query: str) -> list[int]:
     try:
-        return [index_of(feature) for feature in matches(visit).rows["feature"]] if is_construction(query) else []
+        return [index_of(feature) for feature in matches(request).rows["feature"]] if is_construction(query) else []
     except InputError:  # the Find page points at the mistake
         return []
 
 
-def _by_number(visit: PageRequest, features: pl.DataFrame, query: str) -> list[int]:
+def _by_number(request: PageRequest, features: pl.DataFrame, query: str) -> list[int]:
     return features.filter((pl.col("index").cast(pl.String) == query) | (pl.col("id") == query))["index"].to_list()
 
 
-def _by_peak(visit: PageRequest, features: pl.DataFrame, query: str) -> list[int]:
-    is_settled = " " in query or is_construction(query) or _by_number(visit, features, query)
-    return [] if is_settled else visit.ask(views.peaking_on, visit.source, query)
+def _by_peak(request: PageRequest, features: pl.DataFrame, query: str) -> list[int]:
+    is_settled = " " in query or is_construction(query) or _by_number(request, features, query)
+    return [] if is_settled else request.ask(views.peaking_on, request.source, query)
 
 
-def _by_description(visit: PageRequest, features: pl.DataFrame, query: str) -> list[int]:
-    """Each word is a word of the pattern, or starts one of the explanation."""
+def _by_description(request: PageRequest, features: pl.DataFrame, query: str) -> list[int]:
+    """Every word of the query must be in the feature's reading, or be the start of a word in its explanation."""
     if is_construction(query):
         return []
     tests = [
@@ -59,9 +58,4 @@ def _by_description(visit: PageRequest, features: pl.DataFrame, query: str) -> l
     return features.filter(tests)["index"].to_list()
 
 
-SEARCHES: list[Callable[[PageRequest, pl.DataFrame, str], list[int]]] = [
-    _by_pattern,
-    _by_number,
-    _by_description,
-    _by_peak,
-]
+SEARCHES = [_by_pattern, _by_number, _by_description, _by_peak]

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from syntaxlens.common.feature_ids import source_of
-from syntaxlens.dash_app.framework.address import Address
-from syntaxlens.dash_app.framework.page_request import PageRequest
+from syntaxlens.dash_app.framework import Address, PageRequest
 from syntaxlens.queries.browse import listings, views
 from syntaxlens.queries.browse.views import Context, Mined
 from syntaxlens.store.database import Database, Row
@@ -15,19 +14,19 @@ PINNED = "2"
 
 @dataclass(frozen=True)
 class Subject:
-    visit: PageRequest
+    request: PageRequest
     facts: Row  # the properties of its node
     contexts: list[Context]
     patterns: list[Mined]
     suffix: str = ""  # PINNED for the second of two features, which has settings of its own
 
     @classmethod
-    def read(cls, visit: PageRequest, feature: str, suffix: str = "") -> "Subject":
-        return cls(visit, *visit.read(_read, source_of(feature), feature), suffix)
+    def read(cls, request: PageRequest, feature: str, suffix: str = "") -> "Subject":
+        return cls(request, *request.read(_read, source_of(feature), feature), suffix)
 
     @property
     def address(self) -> Address:
-        return self.visit.address
+        return self.request.address
 
     @property
     def id(self) -> str:
@@ -47,7 +46,7 @@ class Subject:
 
     @property
     def analysed(self) -> list[Context]:
-        """All but the outliers."""
+        """The contexts that the analyses use: all but the outliers."""
         return [context for context in self.contexts if not context.outlier]
 
     @property
@@ -60,7 +59,7 @@ class Subject:
         return {context.rank for context in self.analysed}.difference(*(mined.contexts for mined in self.patterns))
 
     def own(self, setting: str) -> str:
-        """The name of a setting that two features side by side do not share."""
+        """This feature's name for a setting, such as `pick`, that each of two features side by side has for itself."""
         return setting + self.suffix
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from syntaxlens.common.terminal import printable
 
 _SYMBOLS = str.maketrans({"\n": "↵", "\r": "␍", "\t": "⇥"})
-# In ems: no less than in Verdana and DejaVu Sans, the widest fonts that a browser is likely to fall back on.
+# Each character's width in ems. These cover Verdana and DejaVu Sans, the widest fonts that a browser is likely to use.
 _WIDTHS = {
     **dict.fromkeys(map(chr, range(32, 127)), 0.64),
     **dict.fromkeys("ABCDEFGHKLNOPQRSTUVXYZ", 0.79),
@@ -22,6 +22,10 @@ _WIDTHS = {
 def visible(text: str) -> str:
     """The text on one line, with line breaks and control characters shown."""
     return printable(text.translate(_SYMBOLS))
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}…"
 
 
 @lru_cache(1 << 14)

@@ -6,8 +6,7 @@ from typing import Any
 
 import dash_mantine_components as dmc
 
-from syntaxlens.dash_app.framework.address import Address
-from syntaxlens.dash_app.framework.markup import Tag, link, tag
+from syntaxlens.dash_app.framework import Address, Tag, link, tag
 
 
 def select(setting: str, label: str, options: dict[str, str], value: str, **props: Any) -> Any:
@@ -25,10 +24,9 @@ def checkbox(address: Address, setting: str, label: str) -> Any:
     return dmc.Checkbox(id=_id(setting, "checked"), label=label, checked=bool(address[setting]), size="xs")
 
 
-def form(*children: Any, button: str, clears: Sequence[str] = ()) -> Tag:
+def form(*children: Any, button: str) -> Tag:
     """Submitting it puts each field in the address, under the field's name."""
-    cleared = (tag("input", type="hidden", name=name, value="") for name in clears)
-    return tag("form", *children, *cleared, tag("button", button, cls="primary"), cls="fields")
+    return tag("form", *children, tag("button", button, cls="primary"), cls="fields")
 
 
 def field(setting: str, label: str, value: str, **attributes: Any) -> Tag:
@@ -37,12 +35,18 @@ def field(setting: str, label: str, value: str, **attributes: Any) -> Tag:
     return tag("label", tag("small", label), box)
 
 
-def choices(address: Address, setting: str, options: dict[str, str], value: str, clears: Sequence[str] = ()) -> Tag:
-    links = (
-        link(address, dict.fromkeys(clears) | {setting: name}, title, **current(name == value))
-        for name, title in options.items()
-    )
+def choices(address: Address, setting: str, options: dict[str, str], value: str) -> Tag:
+    links = (link(address, {setting: name}, title, **current(name == value)) for name, title in options.items())
     return tag("nav", *links, cls="choices", **{"aria-label": setting})
+
+
+def with_actions(title: Tag, *actions: Tag | None) -> Tag:
+    """A title on the left, and its links and buttons on the right."""
+    return tag("div", title, tag("span", *actions, cls="actions"), cls="spread")
+
+
+def swatch(colour: str, **style: str) -> Tag:
+    return tag("i", cls="swatch", style={"background": colour, **style})
 
 
 def bar(share: float, label: str) -> Tag:

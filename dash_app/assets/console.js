@@ -1,7 +1,7 @@
 // The browser's half of pages/query.py: the editor, Run and Cancel, and this browser's history.
 (() => {
   const lens = window.syntaxlens;
-  const h = (...given) => React.createElement(...given);
+  const { h } = lens;
   const show = (children) => window.dash_clientside.set_props("answer", { children });
   const KEPT = 30;
   const KEYWORDS = `MATCH OPTIONAL WHERE RETURN WITH UNWIND ORDER BY ASC DESC SKIP LIMIT DISTINCT AS AND OR XOR NOT IN IS
@@ -20,7 +20,8 @@
     new Promise((onload) => document.head.append(Object.assign(document.createElement("script"), { src: `/_ace/${name}.js`, onload })));
 
   async function createEditor(element, words) {
-    await (loading ??= load("ace").then(() => load("ext-language_tools")));
+    loading ??= load("ace").then(() => load("ext-language_tools"));
+    await loading;
     const mode = new (ace.require("ace/mode/text").Mode)();
     mode.lineCommentStart = "//";
     mode.HighlightRules = class extends ace.require("ace/mode/text_highlight_rules").TextHighlightRules {
@@ -31,7 +32,7 @@
     };
     const known = [...KEYWORDS.map((word) => [word, "keyword"]), ...Object.entries(words)];
     const completer = { getCompletions: (...asked) => asked.at(-1)(null, known.map(([value, meta]) => ({ value, meta }))) };
-    return ace.edit(element, {
+    const editor = ace.edit(element, {
       mode,
       minLines: 6,
       maxLines: 24,
@@ -41,9 +42,10 @@
       showPrintMargin: false,
       highlightActiveLine: false,
       enableBasicAutocompletion: [completer],
-      enableKeyboardAccessibility: true,
-      textInputAriaLabel: "Cypher",
     });
+    editor.textInput.getElement().ariaLabel = "Cypher";
+    editor.commands.removeCommands(["indent", "outdent"]); // so that Tab leaves the editor
+    return editor;
   }
 
   const recall = () => JSON.parse(localStorage.getItem("queries") ?? "[]");
@@ -81,7 +83,8 @@
       event.preventDefault();
       cancel();
       const settings = { ...Object.fromEntries(new FormData(form.current)), cypher: editor.getValue() };
-      const asked = (running.current = { settings, ticket: crypto.getRandomValues(new Uint32Array(4)).join("-") });
+      const asked = { settings, ticket: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+      running.current = asked;
       latest.current = asked;
       remember(settings);
       lens.go(settings);
@@ -112,7 +115,7 @@
       };
     }, []);
 
-    // Another query has come from the address, so what is shown or running is no longer its answer.
+    // When the address brings another query, the rows on screen and any running query no longer belong to the editor.
     React.useEffect(() => {
       if (!editor || editor.getValue() === cypher || running.current?.settings.cypher === cypher) return;
       editor.setValue(cypher, -1);

@@ -1,4 +1,4 @@
-// The table and the drawer of pages/explore.py, as changes of address.
+// The browser's half of the table and the drawer in pages/explore.py.
 (() => {
   const lens = window.syntaxlens;
 
@@ -9,18 +9,18 @@
     return isDue ? children : null;
   };
 
+  window.dashAgGridComponentFunctions = { Markup: ({ value }) => lens.draw(value) ?? null };
   window.dashAgGridFunctions = {
-    ...window.dashAgGridFunctions,
     keepOrder({ api }) {
       const column = api.getColumnState().find((state) => state.sort);
-      lens.go({ sort: column ? (column.sort === "desc" ? "-" : "") + column.colId : null });
+      lens.go({ sort: column?.sort === "desc" ? `-${column.colId}` : column?.colId });
     },
   };
 
   window.dash_clientside.explore = {
     close(opened) {
-      const names = ["context", "context2", "word", "cypher"];
-      if (!opened && names.some(lens.setting)) lens.go(lens.without(names));
+      const isInAddress = /[?&](context2?|cypher)=/.test(location.search);
+      if (!opened && isInAddress) lens.go({ context: null, context2: null, cypher: null });
     },
   };
 })();

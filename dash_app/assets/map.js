@@ -2,11 +2,12 @@
 // page may, and needs WebGL for this many points.
 (() => {
   const lens = window.syntaxlens;
-  const h = (...given) => React.createElement(...given);
+  const { h } = lens;
   const joined = (numbers) => numbers.map((number) => +number.toFixed(3)).join("_");
   const TOOLS = { zoom: "Zoom", pan: "Move", lasso: "Lasso" };
+  // In pixels: how near a point a click must be, and how far the pointer must move to drag. Then a lasso's corners.
   const [REACH, LEAST_DRAG, MOST_CORNERS] = [14, 6, 40];
-  let [marked, tool, placeRing] = [{}, "zoom", () => {}];
+  let [marked, placeRing] = [{}, () => {}]; // shared by Scatter and Marker
 
   function rangeOf(groups) {
     return ["x", "y"].flatMap((axis) => {
@@ -36,8 +37,13 @@
       for (let n = 0; n < x.length; n++) {
         const [across, down] = [to.x(x[n]), to.y(y[n])];
         if (across < -size || down < -size || across > width + size || down > height + size) continue;
-        if (size <= 3) pen.fillRect(across - size / 2, down - size / 2, size, size); // far quicker, and as good this small
-        else pen.beginPath(), pen.arc(across, down, size / 2, 0, 2 * Math.PI), pen.fill();
+        // A square is far quicker to draw than a circle, and looks the same when it is this small.
+        if (size <= 3) pen.fillRect(across - size / 2, down - size / 2, size, size);
+        else {
+          pen.beginPath();
+          pen.arc(across, down, size / 2, 0, 2 * Math.PI);
+          pen.fill();
+        }
       }
     }
     return to;
@@ -85,8 +91,7 @@
   }
 
   function choose(index) {
-    if (marked.setting) return lens.go({ [marked.setting]: index });
-    lens.go({ path: marked.base + index, ...lens.without(["pick", "open", "context", "word", "source", "like", "marks"]) });
+    if (index != null) lens.go(marked.setting ? { [marked.setting]: index } : { path: marked.base + index, source: null });
   }
 
   const box = (path) => {
@@ -97,13 +102,13 @@
 
   lens.Scatter = ({ groups, zoom }) => {
     const [canvas, ring, to] = [React.useRef(), React.useRef(), React.useRef()];
-    const [path, setPath] = React.useState(null); // of the pointer, while its button is down
+    const [path, setPath] = React.useState(null); // where the pointer has been since its button went down
     const [hover, setHover] = React.useState(null);
-    const [, setTool] = React.useState();
+    const [tool, setTool] = React.useState("zoom");
     const range = React.useMemo(() => zoom ?? rangeOf(groups), [groups, zoom]);
     const moved = () => {
       const [from, until] = [path[0], path.at(-1)].map(to.current.back);
-      return range.map((edge, n) => edge + from[n >> 1] - until[n >> 1]);
+      return range.map((edge, n) => edge + (n < 2 ? from[0] - until[0] : from[1] - until[1]));
     };
 
     React.useLayoutEffect(() => {
@@ -140,10 +145,7 @@
       onPointerUp(event) {
         setPath(null);
         if (!path) return;
-        if (!isDrag(path)) {
-          const index = nearest(groups, to.current, at(event))?.index;
-          return index == null || choose(index);
-        }
+        if (!isDrag(path)) return choose(nearest(groups, to.current, at(event))?.index);
         if (tool === "pan") return lens.go({ zoom: joined(moved()) });
         const corners = [...path, at(event)].map(to.current.back);
         const step = Math.ceil(corners.length / MOST_CORNERS);
@@ -156,7 +158,7 @@
       onDoubleClick: () => lens.go({ zoom: null }),
     };
     const buttons = Object.entries(TOOLS).map(([name, title]) =>
-      h("button", { key: name, "aria-pressed": name === tool, onClick: () => setTool((tool = name)) }, title),
+      h("button", { key: name, "aria-pressed": name === tool, onClick: () => setTool(name) }, title),
     );
     const outline = isDrag(path) && tool !== "pan" && (tool === "zoom" ? box(path) : path);
     return h(
@@ -181,7 +183,7 @@
     );
   };
 
-  // Apart from the points, so that choosing a feature does not send or draw their thousands again.
+  // The chosen feature's ring. It is a component of its own, so that a new choice does not draw all the points again.
   lens.Marker = (props) => {
     marked = props;
     React.useEffect(() => placeRing());

@@ -39,11 +39,13 @@ class Access:
     @property
     def url(self) -> str:
         address = ipaddress.ip_address(self.host)
-        host = "localhost" if address.is_unspecified else f"[{address}]" if address.version == 6 else self.host
+        host = f"[{address}]" if address.version == 6 else self.host
+        if address.is_unspecified:
+            host = "localhost"
         return f"http://{host}:{self.port}/" + (f"?{urlencode({'token': self.token})}" if self.token else "")
 
     def check(self) -> Response | None:
-        """The answer to the present request, unless it may go on to the app."""
+        """A refusal or a redirect for the present request, or None if the app may answer it."""
         if not self._is_own(request.host):
             return _refusal(403, "This is not one of the app's host names. SYNTAXLENS_HOSTS adds to them.")
         if _is_from_another_site():
@@ -65,7 +67,7 @@ class Access:
         return _refusal(401, "A token is needed. Open the address that `syntaxlens serve` printed, with its ?token=.")
 
     def _is_own(self, host: str) -> bool:
-        """Another site can point its name at this machine, but cannot pose as an IP address."""
+        """A name must be a known one, since another site can point its own name at this machine."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
             is_public = not ipaddress.ip_address(self.host).is_loopback
@@ -84,7 +86,7 @@ def home_token() -> str:
             with folders.replacing(file) as partial:
                 partial.touch(mode=0o600)
                 partial.write_text(secrets.token_urlsafe(24))
-        file.chmod(0o600)  # a copy of the home may have opened it to others
+        file.chmod(0o600)  # copying the home may have made the file readable by others
         return file.read_text().strip()
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar, cast
 
-from syntaxlens.common.feature_ids import source_of
 from syntaxlens.dash_app.framework.address import Address
 from syntaxlens.store.database import Database, Row
 
@@ -31,24 +30,24 @@ class PageRequest:
     @property
     def source(self) -> str:
         """The source that the address names, else the first that is complete."""
-        named = self.address["source"] or source_of(self.address.feature or "")
-        return (
-            named
-            if named in self.sources
-            else max(self.sources, key=lambda name: bool(self.sources[name].get("complete")))
-        )
+        if self.address.source in self.sources:
+            return self.address.source
+        return max(self.sources, key=self.is_complete)
+
+    def is_complete(self, source: str) -> bool:
+        return bool(self.sources.get(source, {}).get("complete"))
 
     def read(self, reader: Callable[..., T], source: str, *arguments: Any) -> T:
-        """Call an `lru_cache`d `reader(db, source, revision, ...)`, which misses while the source is being loaded."""
-        return reader(self.db, source, self.revision(source), *arguments)
+        """Call `reader(db, source, revision, ...)`, which has a cache of its own. A new revision misses that cache."""
+        return reader(self.db, source, self._revision(source), *arguments)
 
-    def revision(self, source: str) -> object:
-        state = self.sources.get(source, {})
-        return state.get("revision") if state.get("complete") else object()
+    def _revision(self, source: str) -> object:
+        """A source that is being loaded changes all the time, so its revision equals no other."""
+        return self.sources[source].get("revision") if self.is_complete(source) else object()
 
     def ask(self, query: Callable[..., T], *arguments: Any, **options: Any) -> T:
-        """`query(db, ...)`, remembered until any source changes."""
-        revisions = tuple(map(self.revision, self.sources))
+        """Call `query(db, ...)`, and remember its result until any source changes."""
+        revisions = tuple(map(self._revision, self.sources))
         return cast(T, _remembered(query, self.db, revisions, *arguments, **options))
 
 
@@ -66,8 +65,10 @@ class Part(NamedTuple):
 
 class Page(NamedTuple):
     title: str
-    paths: Sequence[str]  # the first is in the menu; one like `/feature/` stands for all below it
+    paths: Sequence[str]  # the menu leads to the first; a path such as `/feature/` also serves all paths below it
     layout: Callable[[], Any]  # the frame that the parts fill
     parts: Sequence[Part]
-    settle: Callable[[PageRequest], Address] = lambda visit: visit.address  # fills in what an address leaves open
+    settle: Callable[[PageRequest], Address] = lambda request: (
+        request.address
+    )  # completes an address before it is drawn
     wire: Callable[[Any, Database], None] = lambda app, db: None  # adds the page's own callbacks and routes

@@ -37,7 +37,7 @@ def run(db: Database, listener: socket.socket, access: Access, *, browser: bool)
         threading.Thread(target=db.server.read_ahead, daemon=True).start()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page's scripts always queue for a moment
     server = waitress.create_server(create_app(db, access).server, sockets=[listener], threads=8)
-    routing.respond(db, "/", USUAL_SCREEN, [])  # reads the table of features, for which the first visitor would wait
+    routing.respond(db, "/", USUAL_SCREEN, [])  # fills the cache, so that the first page opens sooner
     notice(f"syntaxlens is at {access.url}\nCtrl+C stops it.")
     if browser:
         threading.Thread(target=open_browser, args=[access.url], daemon=True).start()
@@ -45,10 +45,10 @@ def run(db: Database, listener: socket.socket, access: Access, *, browser: bool)
 
 
 def open_browser(url: str) -> None:
-    """In a process with no terminal. A text browser such as lynx would take over ours, and cannot show the app."""
+    """Open it from a process with no terminal. Otherwise a text browser such as lynx could take over the user's."""
     subprocess.run(
         [sys.executable, "-I", "-m", "webbrowser", url],
-        env={name: value for name, value in os.environ.items() if name != "TERM"},  # Python then tries none of them
+        env={name: value for name, value in os.environ.items() if name != "TERM"},  # Python then tries no text browser
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -13,65 +13,65 @@ from syntaxlens.common.feature_ids import feature_id, index_of, source_of
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import colours, widgets
 from syntaxlens.dash_app.atlas import Atlas, Group
-from syntaxlens.dash_app.framework.address import Address, feature_path, to_page
-from syntaxlens.dash_app.framework.markup import component, link, markup, tag
-from syntaxlens.dash_app.framework.page_request import Page, PageRequest, Part, Props
+from syntaxlens.dash_app.framework import Address, Page, PageRequest, Part, Props, Tag, component, link, markup, tag
+from syntaxlens.dash_app.framework.address import feature_path, to_page
 from syntaxlens.dash_app.pages import sheet
 from syntaxlens.dash_app.panels import family_trees, feature_map
 from syntaxlens.dash_app.panels.kinds import kinds
-from syntaxlens.dash_app.panels.listing import Columns, decimal, feature_link, listing, readings, side_by_side
+from syntaxlens.dash_app.panels.listing import Columns, decimal, feature_link, listing, readings, row_link, side_by_side
 from syntaxlens.dash_app.panels.reading import reading
+from syntaxlens.store.database import Row
 
 _MOST_PARTS = 4
 
 
 @dataclass(frozen=True)
 class Pair:
-    """The visit's source, and the one that the setting `with` names."""
+    """The two sources that are compared: the page's own, and the one that the setting `with` names."""
 
-    visit: PageRequest
+    request: PageRequest
     first: str
     second: str
 
     @classmethod
-    def of(cls, visit: PageRequest) -> "Pair":
+    def of(cls, request: PageRequest) -> "Pair":
         """By default the second is another complete SAE of the same model."""
-        first = visit.source
+        first = request.source
 
         def distance(name: str) -> tuple[bool, ...]:
-            return not visit.sources[name].get("complete"), name == first, source_of(name) != source_of(first)
+            return not request.is_complete(name), name == first, source_of(name) != source_of(first)
 
-        nearest = sorted(visit.sources, key=distance)
-        return cls(visit, first, visit.address.choice("with", nearest))
+        nearest = sorted(request.sources, key=distance)
+        return cls(request, first, request.address.choice("with", nearest))
 
     @property
     def swapped(self) -> "Pair":
-        return Pair(self.visit, self.second, self.first)
+        return Pair(self.request, self.second, self.first)
 
     def atlas(self, source: str) -> Atlas:
-        return Atlas(replace(self.visit, address=Address("/", {"source": source, "map": "map_structure"})))
+        return Atlas(replace(self.request, address=Address("/", {"source": source, "map": "map_structure"})))
 
     @property
     def comparison(self) -> similarity.Comparison:
-        return self.visit.ask(similarity.compare, self.first, self.second)
+        return self.request.ask(similarity.compare, self.first, self.second)
 
     @cached_property
     def matches(self) -> pl.DataFrame:
         """Each feature of the first with its best match in the second, and both readings. The closest come first."""
         ours = self.atlas(self.first).features.select("index", "reading", feature="id")
-        theirs = self.atlas(self.second).points.select("x", "y", match="id", its_reading="reading")
+        theirs = self.atlas(self.second).coloured.points.select("x", "y", match="id", its_reading="reading")
         found = self.comparison.matches.join(ours, on="feature").join(theirs, on="match", how="left")
         return found.sort("score", "index", descending=[True, False])
 
 
 def _splits(pair: Pair) -> list[Any]:
-    address = pair.visit.address
+    address = pair.request.address
     # An SAE's width is not stored, and only some of its features may be loaded. Their indexes are the best sign.
     highest = {name: pair.atlas(name).features["index"].to_numpy().max(initial=0) for name in (pair.first, pair.second)}
     narrow = address.choice("narrow", sorted(highest, key=highest.__getitem__))
     back = pair if narrow == pair.second else pair.swapped
     reason = "as you chose" if address["narrow"] == narrow else "going by the highest feature index of each"
-    other_way = link(address, {"narrow": back.first, "split": None}, f"Take {back.first} instead")
+    other_way = link(address, {"narrow": back.first}, f"Take {back.first} instead")
     direction = widgets.note(f"{narrow} is taken as the narrow SAE, {reason}. ", other_way)
     found = (
         back.matches.filter("above_chance")
@@ -84,27 +84,18 @@ def _splits(pair: Pair) -> list[Any]:
     if found.is_empty():
         return [markup(direction, widgets.note(about))]
     chosen = address.choice("split", found["match"].to_list())
+
+    def label(row: Row) -> tuple[Tag, Tag]:
+        return tag("small", index_of(row["match"])), reading(row["its_reading"])
+
     columns: Columns = {
-        "Narrow feature": lambda row: link(
-            address,
-            {"split": row["match"]},
-            tag("small", index_of(row["match"])),
-            reading(row["its_reading"]),
-            cls="named",
-            **widgets.current(row["match"] == chosen),
-        ),
+        "Narrow feature": lambda row: row_link(address, "split", row["match"], chosen, *label(row)),
         "Parts": lambda row: row["parts"],
         "The closest of them": lambda row: readings(row["readings"][:_MOST_PARTS]),
     }
-    return [
-        markup(direction),
-        *family_trees.split(pair.visit, chosen, back.first),
-        markup(
-            widgets.heading("All splits"),
-            widgets.note(about),
-            tag("div", listing(address, found, columns), cls="scrolling"),
-        ),
-    ]
+    table = tag("div", listing(address, found, columns), cls="scrolling")
+    tree = family_trees.split(pair.request, chosen, back.first)
+    return [markup(direction), *tree, markup(widgets.heading("All splits"), widgets.note(about), table)]
 
 
 def _matches(pair: Pair, *, above_chance: bool) -> list[Any]:
@@ -117,60 +108,58 @@ def _matches(pair: Pair, *, above_chance: bool) -> list[Any]:
         "Mutual": lambda row: "⇄ mutual" if row["mutual"] else "",
         "Pair": lambda row: row["match"] and side_by_side(row["feature"], row["match"]),
     }
-    return [markup(listing(pair.visit.address, pair.matches.filter(above_chance=above_chance), columns))]
+    return [markup(listing(pair.request.address, pair.matches.filter(above_chance=above_chance), columns))]
 
 
 _VIEWS: dict[str, tuple[str, Callable[[Pair], list[Any]]]] = {
     "matches": ("Best matches", lambda pair: _matches(pair, above_chance=True)),
     "unmatched": ("Without a match", lambda pair: _matches(pair, above_chance=False)),
     "splits": ("Splits", _splits),
-    "kinds": ("Kinds", lambda pair: [markup(*kinds(pair.visit, dict.fromkeys((pair.first, pair.second))))]),
+    "kinds": ("Kinds", lambda pair: [markup(*kinds(pair.request, dict.fromkeys((pair.first, pair.second))))]),
 }
 
 
 def _view(pair: Pair) -> str:
-    """Of two SAEs of one model, the splits come first."""
+    """For two SAEs of the same model, the default view is the splits."""
     are_kin = pair.first != pair.second and source_of(pair.first) == source_of(pair.second) != ""
-    return pair.visit.address.choice("view", ["splits" if are_kin else "matches", *_VIEWS])
+    return pair.request.address.choice("view", ["splits" if are_kin else "matches", *_VIEWS])
 
 
-def _settle(visit: PageRequest) -> Address:
+def _settle(request: PageRequest) -> Address:
     """The feature `one` opens beside the feature `other`, or else beside its best match."""
-    address, pair = visit.address, Pair.of(visit)
+    address, pair = request.address, Pair.of(request)
     if not address["one"]:
         return address
     one = feature_id(pair.first, address["one"])
-    others = (
-        [feature_id(pair.second, address["other"])] if address["other"] else pair.matches.filter(feature=one)["match"]
-    )
-    return address.changed(to_page(feature_path(one), beside=next(iter(others), None)))
+    if address["other"]:
+        other: str | None = feature_id(pair.second, address["other"])
+    else:
+        other = next(iter(pair.matches.filter(feature=one)["match"]), None)
+    return address.changed(to_page(feature_path(one), beside=other))
 
 
-def _map(visit: PageRequest) -> Props:
-    pair = Pair.of(visit)
+def _map(request: PageRequest) -> Props:
+    pair = Pair.of(request)
     groups = Group(pair.second, colours.CATEGORIES[2]), Group(pair.first, colours.CATEGORIES[7])
-    theirs = feature_map.layer(pair.atlas(pair.second).points.drop_nulls("x"), groups[0], 7)
+    theirs = feature_map.layer(pair.atlas(pair.second).coloured.points.drop_nulls("x"), groups[0], 7)
     ours = feature_map.layer(pair.matches.filter("above_chance").drop_nulls("x"), groups[1], 3)
-    legend = (tag("div", tag("i", style={"background": each.colour}), each.name, cls="entry") for each in groups)
+    legend = (tag("div", widgets.swatch(each.colour), each.name, cls="entry") for each in groups)
     about = (
         f"The structure map of {pair.second}. Features of {pair.first} have no place of their own here: each is drawn "
         "at its best match, and left out if that is within chance. Click one to see the two side by side."
     )
     fields = widgets.field("one", "Of the first", "", required=True), widgets.field("other", "Of the second", "")
+    beneath = widgets.note(about), widgets.heading("Any pair, by number"), widgets.form(*fields, button="Show")
     return {
-        "map": {"children": feature_map.scatter([theirs | {"inert": True}, ours], Atlas(visit).zoom)},
+        "map": {"children": feature_map.scatter([theirs | {"inert": True}, ours], Atlas(request).zoom)},
         "marker": {"children": component("Marker", setting="one")},
         "legend": {"children": markup(*legend)},
-        "beneath": {
-            "children": markup(
-                widgets.note(about), widgets.heading("Any pair, by number"), widgets.form(*fields, button="Show")
-            )
-        },
+        "beneath": {"children": markup(*beneath)},
     }
 
 
-def _head(visit: PageRequest) -> Props:
-    pair, address = Pair.of(visit), visit.address
+def _head(request: PageRequest) -> Props:
+    pair, address = Pair.of(request), request.address
     matched = pair.matches.filter("above_chance")
     figures = [
         (f"{len(matched):,} of {len(pair.matches):,}", "have a match above chance"),
@@ -179,8 +168,8 @@ def _head(visit: PageRequest) -> Props:
     ]
     title = [
         markup(tag("h1", f"{pair.first} matched in")),
-        widgets.select("with", "The other source", {name: name for name in visit.sources}, pair.second, w=220),
-        markup(link(address, {"source": pair.second, "with": pair.first, "zoom": None}, "Swap")),
+        widgets.select("with", "The other source", {name: name for name in request.sources}, pair.second, w=220),
+        markup(link(address, {"source": pair.second, "with": pair.first}, "Swap")),
     ]
     titles = {name: title for name, (title, _) in _VIEWS.items()}
     below = markup(
@@ -188,13 +177,13 @@ def _head(visit: PageRequest) -> Props:
         if pair.first == pair.second
         else None,
         widgets.figures(figures),
-        widgets.choices(address, "view", titles, _view(pair), clears=["rows"]),
+        widgets.choices(address, "view", titles, _view(pair)),
     )
     return {"head": {"children": [html.Div(title, className="controls"), below]}}
 
 
-def _body(visit: PageRequest) -> Props:
-    pair = Pair.of(visit)
+def _body(request: PageRequest) -> Props:
+    pair = Pair.of(request)
     return {"body": {"children": _VIEWS[_view(pair)][1](pair)}}
 
 

@@ -1,7 +1,6 @@
 """The main page: the map and its table, beside one feature or two."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
@@ -11,9 +10,20 @@ from dash import ClientsideFunction, Dash, Input, Output, State, html
 from syntaxlens.common.errors import DatabaseError, IncompleteError, NotFoundError
 from syntaxlens.dash_app import downloads, widgets
 from syntaxlens.dash_app.atlas import Atlas
-from syntaxlens.dash_app.framework.address import Address, to_feature
-from syntaxlens.dash_app.framework.markup import Tag, component, link, markup, tag
-from syntaxlens.dash_app.framework.page_request import Page, PageRequest, Part, Props, Size
+from syntaxlens.dash_app.framework import (
+    Address,
+    Page,
+    PageRequest,
+    Part,
+    Props,
+    Size,
+    Tag,
+    component,
+    link,
+    markup,
+    tag,
+)
+from syntaxlens.dash_app.framework.address import to_feature
 from syntaxlens.dash_app.panels import drawer, feature_map, feature_table, tabs
 from syntaxlens.dash_app.panels.aside import aside
 from syntaxlens.dash_app.panels.headline import headline
@@ -22,7 +32,6 @@ from syntaxlens.queries.browse import listings
 from syntaxlens.store.database import Database
 
 _ASIDE_WIDTH, _PADDING = 210, 48
-_SELECTION = feature_map.SETTINGS
 _SUBJECTS = ("path", "beside")
 
 
@@ -53,56 +62,55 @@ def _layout() -> Any:
     )
 
 
-def _settle(visit: PageRequest) -> Address:
+def _settle(request: PageRequest) -> Address:
     """Open the first feature of the table when none is named, after a search, and in a newly chosen source."""
-    address = visit.address
+    address = request.address
     if address.feature is None or address["source"] or address["first"]:
-        atlas = Atlas(replace(visit, address=address))
-        stays = address.feature is not None and not address["source"]
-        for feature in atlas.listed["id"].head(1).to_list() or (
-            [] if stays else atlas.features["id"].head(1).to_list()
-        ):
-            return address.changed(to_feature(feature) | {"source": None, "first": None})
-        if not stays:
-            return address.changed({"path": "/"})
-    return address.changed({"first": None})
+        atlas = Atlas(request)
+        first = atlas.listed["id"].first()
+        if first is None and address.feature is not None and not address["source"]:
+            return address.changed({"first": None})  # a search that finds nothing leaves the open feature
+        first = first or atlas.features["id"].first()
+        return address.changed((to_feature(str(first)) if first else {"path": "/"}) | {"first": None})
+    return address
 
 
-def _subjects(visit: PageRequest) -> list[Subject]:
+def _subjects(request: PageRequest) -> list[Subject]:
     """The chosen feature, then the pinned one. None at all if the chosen one does not exist."""
     found = []
     with suppress(NotFoundError):
-        found.append(Subject.read(visit, visit.address.feature or ""))
-        if visit.address["beside"]:
-            found.append(Subject.read(visit, visit.address["beside"], PINNED))
+        found.append(Subject.read(request, request.address.feature or ""))
+        if request.address["beside"]:
+            found.append(Subject.read(request, request.address["beside"], PINNED))
     return found
 
 
-def _table(visit: PageRequest) -> Props:
-    atlas = Atlas(visit)
+def _table(request: PageRequest) -> Props:
+    atlas = Atlas(request)
     # A new key makes a new grid, which asks for its rows afresh.
     grid = html.Div(
-        component("Later", children=feature_table.grid(atlas)), key=f"{visit.address} {visit.sources[visit.source]}"
+        component("Later", children=feature_table.grid(atlas)),
+        key=f"{request.address} {request.sources[request.source]}",
     )
     return {"summary": {"children": markup(*feature_table.summary(atlas))}, "table": {"children": grid}}
 
 
-def _headlines(visit: PageRequest) -> Props:
-    atlas, subjects = Atlas(visit), _subjects(visit)
+def _headlines(request: PageRequest) -> Props:
+    atlas, subjects = Atlas(request), _subjects(request)
     columns = [tag("div", *headline(each, [] if each.suffix else _steps(atlas, each))) for each in subjects]
-    if len(subjects) < 1 + bool(visit.address["beside"]):
-        columns.append(_missing(visit, visit.address["beside"] if subjects else visit.address.feature))
+    if len(subjects) < 1 + bool(request.address["beside"]):
+        columns.append(_missing(request, request.address["beside"] if subjects else request.address.feature))
     return {"headlines": {"children": markup(*columns)}}
 
 
-def _missing(visit: PageRequest, feature: str | None) -> Tag:
-    problem = f"{visit.source} has no features yet."
+def _missing(request: PageRequest, feature: str | None) -> Tag:
+    problem = f"{request.source} has no features yet."
     if feature is not None:
         try:
-            listings.feature(visit.db, feature)
+            listings.feature(request.db, feature)
         except NotFoundError as error:
             problem = f"{error} Or choose one on the map."
-    unpin = link(visit.address, {"beside": None}, "Unpin") if feature == visit.address["beside"] else None
+    unpin = link(request.address, {"beside": None}, "Unpin") if feature == request.address["beside"] else None
     return tag("div", widgets.message("No such feature", problem), unpin)
 
 
@@ -118,35 +126,31 @@ def _steps(atlas: Atlas, subject: Subject) -> list[Tag]:
     ]
 
 
-def _tabs(visit: PageRequest) -> Props:
-    address = visit.address
-    if not any(subject.contexts for subject in _subjects(visit)):
+def _tabs(request: PageRequest) -> Props:
+    address = request.address
+    if not any(subject.contexts for subject in _subjects(request)):
         return {"tabs": {"children": None}}
     view, named = address.choice("view", tabs.TABS), urlencode({"feature": address.feature})
-    reset = dict.fromkeys(("open", "open2"))
-    titles = [
-        link(address, {"view": name} | reset, tab.title, **widgets.current(name == view))
-        for name, tab in tabs.TABS.items()
-    ]
+    titles = {name: tab.title for name, tab in tabs.TABS.items()}
     actions = [
         *(widgets.save_buttons("#picture", f"{address.feature} {view}") if tabs.TABS[view].has_picture else []),
         tag("a", "CSV", href=f"/contexts.csv?{named}", download="", title="The contexts"),
         tag("a", "Patterns CSV", href=f"/patterns.csv?{named}", download=""),
         link(address, {"cypher": 1}, "Cypher"),
     ]
-    bar = tag("nav", *titles, **{"aria-label": "Views"}), tag("span", *actions, cls="actions")
+    bar = widgets.choices(address, "view", titles, view), tag("span", *actions, cls="actions")
     return {"tabs": {"children": markup(*bar)}}
 
 
-def _controls(visit: PageRequest) -> Props:
-    return {"controls": {"children": tabs.TABS[visit.address.choice("view", tabs.TABS)].controls(visit.address)}}
+def _controls(request: PageRequest) -> Props:
+    return {"controls": {"children": tabs.chosen(request.address).controls(request.address)}}
 
 
-def _views(visit: PageRequest) -> Props:
-    subjects, tab = _subjects(visit), tabs.TABS[visit.address.choice("view", tabs.TABS)]
-    is_pair = bool(visit.address["beside"])
-    width = visit.screen.width - feature_map.FINDER_WIDTH - _PADDING
-    room = Size(width / 2 - 12 if is_pair else width - _ASIDE_WIDTH, max(0.44 * visit.screen.height, 300))
+def _views(request: PageRequest) -> Props:
+    subjects, tab = _subjects(request), tabs.chosen(request.address)
+    is_pair = bool(request.address["beside"])
+    width = request.screen.width - feature_map.FINDER_WIDTH - _PADDING
+    room = Size(width / 2 - 12 if is_pair else width - _ASIDE_WIDTH, max(0.44 * request.screen.height, 300))
     silent = "The input has no text on which this feature fires: it may be dead, or rarer than the sample could show."
 
     def content(subject: Subject) -> Any:
@@ -162,8 +166,8 @@ def _views(visit: PageRequest) -> Props:
     }
 
 
-def _drawer(visit: PageRequest) -> Props:
-    opened = drawer.drawer(_subjects(visit))
+def _drawer(request: PageRequest) -> Props:
+    opened = drawer.drawer(_subjects(request))
     title, children = opened or ("", None)
     return {"drawer": {"opened": bool(opened), "title": title, "children": children}}
 
@@ -195,10 +199,10 @@ PAGE = Page(
     ["/", "/feature/"],
     _layout,
     [
-        Part(_SELECTION, feature_map.draw),
+        Part(feature_map.SETTINGS, feature_map.draw),
         Part(["path", "map"], feature_map.marker),
-        Part([*_SELECTION, "sort"], _table),
-        Part([*_SUBJECTS, *_SELECTION, "sort"], _headlines),
+        Part([*feature_map.SETTINGS, "sort"], _table),
+        Part([*_SUBJECTS, *feature_map.SETTINGS, "sort"], _headlines),
         Part([*_SUBJECTS, "view"], _tabs),
         Part(tabs.SETTINGS, _controls),
         Part([*_SUBJECTS, *tabs.SETTINGS, "pick", "open", "pick2", "open2", "screen"], _views),

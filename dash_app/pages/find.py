@@ -10,9 +10,8 @@ from dash import html
 from syntaxlens.common.errors import InputError
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import text, widgets
-from syntaxlens.dash_app.framework.address import Address, to_page
-from syntaxlens.dash_app.framework.markup import Tag, link, markup, tag
-from syntaxlens.dash_app.framework.page_request import Page, PageRequest, Part, Props
+from syntaxlens.dash_app.framework import Address, Page, PageRequest, Part, Props, Tag, link, markup, tag
+from syntaxlens.dash_app.framework.address import to_page
 from syntaxlens.dash_app.pages import sheet
 from syntaxlens.dash_app.panels.example import example, tree
 from syntaxlens.dash_app.panels.listing import Columns, feature_link, listed, listing, marked_sentence, table
@@ -38,7 +37,7 @@ _SHOWN = {"features": "Features", "sentences": "Sentences"}
 
 
 def is_example(query: str) -> bool:
-    """Whether it keeps a word with `*` or starts as a sentence does, and is no pattern or merely parses as one."""
+    """Whether the query is an example sentence: it marks a word with `*` or starts with a capital letter."""
     with suppress(InputError):
         Pattern.parse(query)
         if not _is_plain(query) or len(query.split()) < 4:
@@ -50,32 +49,32 @@ def _is_plain(query: str) -> bool:
     return not re.search(r'[_|&<>"]|[A-Z]{3}', query)
 
 
-def _settle(visit: PageRequest) -> Address:
+def _settle(request: PageRequest) -> Address:
     """An example goes in `like`, so that `q` is always the pattern."""
-    address = visit.address
+    address = request.address
     if is_example(address["q"]):
-        address = address.changed({"like": address["q"], "q": None})
+        address = address.replaced({"like": address["q"], "q": None})
     if address["like"]:
         with suppress(InputError):
-            return address.changed({"q": str(example(replace(visit, address=address)).pattern())})
+            return address.replaced({"q": str(example(replace(request, address=address)).pattern())})
     return address
 
 
-def _head(visit: PageRequest) -> Props:
-    address = visit.address
+def _head(request: PageRequest) -> Props:
+    address = request.address
     label = "A sentence with [ ] around the word that the feature fires on and * before words to keep, or a pattern"
     box = widgets.field("q", label, address["like"] or address["q"], placeholder=next(iter(_EXAMPLES)))
-    form = widgets.form(box, button="Find", clears=("like", "marks", "group", "rows"))
+    form = widgets.form(box, button="Find")
     return {
         "head": {"children": markup(tag("h1", "Find the features that fire in a construction"), form)},
-        "beneath": {"children": markup(*_suggestions(visit, brief=True)) if address["q"] else None},
+        "beneath": {"children": markup(*_suggestions(request, brief=True)) if address["q"] else None},
     }
 
 
-def _suggestions(visit: PageRequest, *, brief: bool) -> list[Tag]:
+def _suggestions(request: PageRequest, *, brief: bool) -> list[Tag]:
     found = []
     for title, queries in ("Try an example", _EXAMPLES), ("Or a pattern", _PATTERNS):
-        links = [link(visit.address, to_page("/find", source=visit.source, q=query), query) for query in queries]
+        links = [link(request.address, to_page("/find", source=request.source, q=query), query) for query in queries]
         if brief:
             found += [widgets.heading(title), *(tag("div", each) for each in links)]
         else:
@@ -83,19 +82,19 @@ def _suggestions(visit: PageRequest, *, brief: bool) -> list[Tag]:
     return found
 
 
-def _body(visit: PageRequest) -> Props:
-    address, found = visit.address, []
+def _body(request: PageRequest) -> Props:
+    address, found = request.address, []
     try:
         if address["like"]:
-            found += tree(example(visit), address["like"])
-        found += _results(visit) if address["q"].strip() else [markup(*_suggestions(visit, brief=False))]
+            found += tree(example(request), address["like"])
+        found += _results(request) if address["q"].strip() else [markup(*_suggestions(request, brief=False))]
     except InputError as error:
         found.append(markup(widgets.problem(str(error))))
     return {"body": {"children": found}}
 
 
-def _results(visit: PageRequest) -> list[Any]:
-    address, result = visit.address, matches(visit)
+def _results(request: PageRequest) -> list[Any]:
+    address, result = request.address, matches(request)
     words = [word for part in result.pattern.parts for word in notation.words(part)]
     groups = {"none": "No grouping"} | {str(n): f"Count what fills {word}" for n, word in enumerate(words, 1)}
     group, title = address.choice("group", groups), counted(len(result.rows), "feature")
@@ -105,22 +104,21 @@ def _results(visit: PageRequest) -> list[Any]:
     ]
     if group == "none":
         controls.insert(0, widgets.segments(address, "show", _SHOWN))
-    if group != "none":
-        result = matches(visit, group_by=group)
-    elif address["show"] == "sentences":
-        result = matches(visit, sentences=True)
-    kept = {"source": visit.source, "q": address["q"], "any": address["any"]}
+        result = matches(request, sentences=address["show"] == "sentences")
+    else:
+        result = matches(request, group_by=group)
+    kept = {"source": request.source, "q": address["q"], "any": address["any"]}
     actions = [
         link(address, to_page("/", **kept), "Explore them"),
         link(address, to_page("/patterns", view="common", **kept), "In common"),
     ]
     heading = widgets.heading(f"{title} in ", tag("code", text.visible(address["q"]), cls="reading"))
-    nothing = widgets.note(f"Nothing in {visit.source} matches. Loosen the pattern, or count any firing.")
+    nothing = widgets.note(f"Nothing in {request.source} matches. Loosen the pattern, or count any firing.")
     if _is_plain(address["q"]) and not address["like"]:
-        retry = link(address, {"like": address["q"], "q": None}, "Read it as an example sentence")
-        nothing = widgets.note(f"Nothing in {visit.source} has exactly these words in a row. ", retry)
+        retry = link(address, {"like": address["q"]}, "Read it as an example sentence")
+        nothing = widgets.note(f"Nothing in {request.source} has exactly these words in a row. ", retry)
     return [
-        markup(tag("div", heading, tag("span", *actions, cls="actions") if len(result.rows) else None, cls="spread")),
+        markup(widgets.with_actions(heading, *actions) if len(result.rows) else heading),
         html.Div(controls, className="controls"),
         markup(
             *map(widgets.warning, result.notes),
@@ -128,17 +126,17 @@ def _results(visit: PageRequest) -> list[Any]:
                 "details",
                 tag("summary", "The Cypher that ran"),
                 tag("pre", result.cypher),
-                link(address, to_page("/query", source=visit.source, cypher=result.cypher), "Open it in the console"),
+                link(address, to_page("/query", source=request.source, cypher=result.cypher), "Open it in the console"),
             ),
-            listing(address, result.rows, _columns(visit, result)) if len(result.rows) else nothing,
+            listing(address, result.rows, _columns(request, result)) if len(result.rows) else nothing,
         ),
     ]
 
 
-def _columns(visit: PageRequest, result: Result) -> Columns:
-    address = visit.address
+def _columns(request: PageRequest, result: Result) -> Columns:
+    address = request.address
     tokens = result.rows["token"].head(listed(address)).to_list() if "token" in result.rows else []
-    marked = views.marked(visit.db, tokens)
+    marked = views.marked(request.db, tokens)
 
     def in_context(row: Row) -> Tag | None:
         return marked_sentence(*marked[row["token"]]) if row["token"] in marked else None

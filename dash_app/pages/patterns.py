@@ -8,46 +8,46 @@ import polars as pl
 from syntaxlens.analysis.compare import families, sharing
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import widgets
-from syntaxlens.dash_app.atlas import FILTERS, Atlas
-from syntaxlens.dash_app.framework.address import Address, Changes, to_page
-from syntaxlens.dash_app.framework.markup import Tag, link, markup, tag
-from syntaxlens.dash_app.framework.page_request import Page, PageRequest, Part, Props
+from syntaxlens.dash_app.atlas import MOST_COMPARED, Atlas
+from syntaxlens.dash_app.framework import Address, Changes, Page, PageRequest, Part, Props, Tag, link, markup, tag
+from syntaxlens.dash_app.framework.settings import SELECTION
 from syntaxlens.dash_app.pages import sheet
 from syntaxlens.dash_app.panels import family_trees, feature_map, multi_feature
 from syntaxlens.dash_app.panels.kinds import kinds
-from syntaxlens.dash_app.panels.listing import Columns, feature_link, listing, sentence, side_by_side
+from syntaxlens.dash_app.panels.listing import Columns, feature_link, listing, row_link, sentence, side_by_side, stack
 from syntaxlens.dash_app.panels.reading import reading
 
-_WITHIN = ("pick", "open", "rows")  # settings that belong to one choice
-_MOST_COMPARED = 3000
 
-
-def _shared(visit: PageRequest) -> list[Any]:
-    found = visit.ask(sharing.shared_patterns, visit.source)
-    chosen = found.filter(pattern=visit.address["shared"])
+def _shared(request: PageRequest) -> list[Any]:
+    found = request.ask(sharing.shared_patterns, request.source)
+    chosen = found.filter(pattern=request.address["shared"])
     if found.is_empty():
-        return [markup(widgets.note(f"No two features of {visit.source} share a pattern."))]
+        return [markup(widgets.note(f"No two features of {request.source} share a pattern."))]
     if chosen.is_empty():
         about = f"Subtrees and sequences that several features have, the most surprising first. {multi_feature.HAVING}"
         # Lone words are the most surprising of all, and would bury the structures.
         structures = found.filter(pl.col("reading").str.contains(" ", literal=True))
-        listed = _pattern_table(visit, found if visit.address["words"] else structures)
-        return [markup(widgets.note(about)), widgets.checkbox(visit.address, "words", "Lone words too"), markup(listed)]
+        listed = _pattern_table(request, found if request.address["words"] else structures)
+        return [
+            markup(widgets.note(about)),
+            widgets.checkbox(request.address, "words", "Lone words too"),
+            markup(listed),
+        ]
     row = chosen.row(0, named=True)
     title = tag("h1", reading(row["reading"]), " ", tag("code", row["pattern"], cls="quiet"))
     return [
-        markup(tag("div", title, _actions(visit, "All patterns"), cls="spread")),
-        *multi_feature.merged_tree(visit, row["members"], sheet.room(visit)),
-        markup(*multi_feature.differences(visit, row["members"])),
+        markup(_with_actions(request, title, "All patterns")),
+        *multi_feature.merged_tree(request, row["members"], sheet.room(request)),
+        markup(*multi_feature.differences(request, row["members"])),
     ]
 
 
-def _pattern_table(visit: PageRequest, found: pl.DataFrame) -> Tag:
+def _pattern_table(request: PageRequest, found: pl.DataFrame) -> Tag:
     def choice(pattern: str) -> Changes:
-        return dict.fromkeys((*FILTERS, *_WITHIN)) | {"view": "shared", "shared": pattern}
+        return {"view": "shared", "shared": pattern}
 
     columns: Columns = {
-        "Pattern": lambda row: link(visit.address, choice(row["pattern"]), reading(row["reading"]), cls="named"),
+        "Pattern": lambda row: link(request.address, choice(row["pattern"]), reading(row["reading"]), cls="named"),
         "Notation": lambda row: tag("code", row["pattern"], cls="quiet"),
         "Features": lambda row: f"{row['features']:,}",
         "Mean cover": lambda row: widgets.bar(row["share"], f"{row['share']:.0%}"),
@@ -56,50 +56,42 @@ def _pattern_table(visit: PageRequest, found: pl.DataFrame) -> Tag:
     # A subtree and a sequence that read alike, and that the same features have, would look like one row twice.
     members = pl.col("members").list.eval(pl.element().hash()).list.sum()  # the same in any order
     distinct = found.filter(pl.struct("reading", members).is_first_distinct())
-    return listing(visit.address, distinct, columns)
+    return listing(request.address, distinct, columns)
 
 
-def _common(visit: PageRequest) -> list[Any]:
-    features = Atlas(visit).listed.filter(pl.col("strong") > 0)["id"].to_list()
-    if not any(visit.address[name] for name in FILTERS) or not 1 < len(features) <= _MOST_COMPARED:
+def _common(request: PageRequest) -> list[Any]:
+    features = Atlas(request).listed.filter(pl.col("strong") > 0)["id"].to_list()
+    if not any(request.address[name] for name in SELECTION) or not 1 < len(features) <= MOST_COMPARED:
         how = "draw a lasso on the map, zoom, click the legend, or follow “In common” after a search"
-        return [markup(widgets.note(f"Choose from 2 to {_MOST_COMPARED:,} features: {how}."))]
-    found = visit.ask(sharing.in_common, tuple(features))
+        return [markup(widgets.note(f"Choose from 2 to {MOST_COMPARED:,} features: {how}."))]
+    found = request.ask(sharing.in_common, tuple(features))
     return [
-        markup(
-            tag("div", tag("h1", counted(len(features), "feature")), _actions(visit, "Choose others"), cls="spread")
-        ),
-        *multi_feature.merged_tree(visit, features, sheet.room(visit)),
+        markup(_with_actions(request, tag("h1", counted(len(features), "feature")), "Choose others")),
+        *multi_feature.merged_tree(request, features, sheet.room(request)),
         markup(
             widgets.heading("What they share"),
             widgets.note(multi_feature.HAVING),
-            _pattern_table(visit, found) if len(found) else widgets.note("No two of them have the same pattern."),
+            _pattern_table(request, found) if len(found) else widgets.note("No two of them have the same pattern."),
         ),
     ]
 
 
-def _members(visit: PageRequest) -> pl.DataFrame:
-    """Of all families. Those of a lone word or mark come after those of a construction."""
+def _members(request: PageRequest) -> pl.DataFrame:
+    """The members of all families. Families of a construction come before those of a single word."""
     is_construction = pl.col("family").str.contains(" ", literal=True)
-    return visit.ask(families.splits, visit.source).sort(is_construction, descending=True, maintain_order=True)
+    return request.ask(families.splits, request.source).sort(is_construction, descending=True, maintain_order=True)
 
 
-def _families(visit: PageRequest) -> list[Any]:
-    address, found = visit.address, _members(visit)
+def _families(request: PageRequest) -> list[Any]:
+    address, found = request.address, _members(request)
     if found.is_empty():
-        return [markup(widgets.note(f"No features of {visit.source} divide a pattern among them."))]
+        return [markup(widgets.note(f"No features of {request.source} divide a pattern among them."))]
     chosen = found.filter(family=address.choice("family", found["family"].to_list()))
     counts = found.group_by("family", maintain_order=True).agg(
         "size", parts=(pl.col("role") == "part").sum(), duplicates=pl.col("duplicate_of").count()
     )
     columns: Columns = {
-        "Family": lambda row: link(
-            address,
-            {"family": row["family"]},
-            reading(row["family"]),
-            cls="named",
-            **widgets.current(row["family"] == chosen["family"][0]),
-        ),
+        "Family": lambda row: row_link(address, "family", row["family"], chosen["family"][0], reading(row["family"])),
         "Notation": lambda row: tag("code", row["family"], cls="quiet"),
         "Features": lambda row: len(row["size"]),
         "That take a part": lambda row: row["parts"],
@@ -108,51 +100,36 @@ def _families(visit: PageRequest) -> list[Any]:
     return [*family_trees.family(chosen), markup(tag("div", listing(address, counts, columns), cls="scrolling"))]
 
 
-def _occlusions(visit: PageRequest) -> list[Any]:
+def _occlusions(request: PageRequest) -> list[Any]:
     about = widgets.note("Pairs in which one feature is known to be silent where its pattern holds, and another fires.")
-    if not visit.address["run"]:
-        start = link(visit.address, {"run": 1}, "Look for occlusions", cls="primary")
+    if not request.address["run"]:
+        start = link(request.address, {"run": 1}, "Look for occlusions", cls="primary")
         return [markup(about, widgets.note("This reads the whole source, which is slow for a large one."), start)]
     from syntaxlens.analysis.compare import occlusion
 
-    found = visit.ask(occlusion.in_graph, visit.source)
+    found = request.ask(occlusion.in_graph, request.source)
     columns: Columns = {
-        "Silent": lambda row: tag(
-            "div",
-            feature_link(row["feature"], row["pattern"]),
-            side_by_side(row["feature"], row["occluder"]),
-            cls="stack",
+        "Silent": lambda row: stack(
+            feature_link(row["feature"], row["pattern"]), side_by_side(row["feature"], row["occluder"])
         ),
         "Where this fires": lambda row: feature_link(row["occluder"], row["occluder_pattern"]),
         "Windows": lambda row: row["silent"],
         "Fires with it": lambda row: f"{row['fires_with']:.0%}",
         "Without it": lambda row: f"{row['fires_without']:.0%}",
-        "Evidence": lambda row: tag("div", *map(sentence, row["evidence"]), cls="stack"),
+        "Evidence": lambda row: stack(*map(sentence, row["evidence"])),
     }
-    pairs = listing(visit.address, found.pairs, columns) if len(found.pairs) else None
-    return [
-        markup(
-            about,
-            widgets.warning(*widgets.marked_up(found.caveat)),
-            widgets.heading(counted(len(found.pairs), "candidate")),
-            pairs,
-        )
-    ]
+    pairs = listing(request.address, found.pairs, columns) if len(found.pairs) else None
+    caveat = widgets.warning(*widgets.marked_up(found.caveat))
+    return [markup(about, caveat, widgets.heading(counted(len(found.pairs), "candidate")), pairs)]
 
 
-def _kinds(visit: PageRequest) -> list[Any]:
-    return [markup(*kinds(visit, visit.sources))]
+def _kinds(request: PageRequest) -> list[Any]:
+    return [markup(*kinds(request, request.sources))]
 
 
-def _actions(visit: PageRequest, back: str) -> Tag:
-    address = visit.address
-    selection = {name: address[name] for name in feature_map.SETTINGS}
-    return tag(
-        "span",
-        link(address, dict.fromkeys((*FILTERS, *_WITHIN)), f"‹ {back}"),
-        link(address, to_page("/", source=visit.source, **selection), "Explore them"),
-        cls="actions",
-    )
+def _with_actions(request: PageRequest, title: Tag, back: str) -> Tag:
+    explore = link(request.address, feature_map.carried(request, "/"), "Explore them")
+    return widgets.with_actions(title, link(request.address, dict.fromkeys(SELECTION), f"‹ {back}"), explore)
 
 
 _VIEWS: dict[str, tuple[str, Callable[[PageRequest], list[Any]]]] = {
@@ -164,21 +141,25 @@ _VIEWS: dict[str, tuple[str, Callable[[PageRequest], list[Any]]]] = {
 }
 
 
-def _settle(visit: PageRequest) -> Address:
-    """The first family is open at first, and so lit on the map."""
-    if visit.address["view"] != "families" or visit.address["family"]:
-        return visit.address
-    return visit.address.changed({"family": next(iter(_members(visit)["family"]), None)})
+def _settle(request: PageRequest) -> Address:
+    """The view of families opens the first family, which the map then lights."""
+    if request.address["view"] != "families" or request.address["family"]:
+        return request.address
+    return request.address.changed({"family": next(iter(_members(request)["family"]), None)})
 
 
-def _head(visit: PageRequest) -> Props:
-    titles, view = {name: title for name, (title, _) in _VIEWS.items()}, visit.address.choice("view", _VIEWS)
-    menu = widgets.choices(visit.address, "view", titles, view, clears=("shared", "family", *_WITHIN))
-    return {"head": {"children": markup(menu)}}
+def _head(request: PageRequest) -> Props:
+    def tab(name: str) -> Tag:
+        # Only "In common" is about the reader's selection. The other views start a new one.
+        changes: Changes = {"view": name} if name == "common" else {"view": name, "shared": None}
+        is_open = name == request.address.choice("view", _VIEWS)
+        return link(request.address, changes, _VIEWS[name][0], **widgets.current(is_open))
+
+    return {"head": {"children": markup(tag("nav", *map(tab, _VIEWS), cls="choices", **{"aria-label": "view"}))}}
 
 
-def _body(visit: PageRequest) -> Props:
-    return {"body": {"children": _VIEWS[visit.address.choice("view", _VIEWS)][1](visit)}}
+def _body(request: PageRequest) -> Props:
+    return {"body": {"children": _VIEWS[request.address.choice("view", _VIEWS)][1](request)}}
 
 
 PAGE = Page(
@@ -188,7 +169,7 @@ PAGE = Page(
     [
         *sheet.MAP_PARTS,
         Part(["view"], _head),
-        Part(["view", "words", "run", "screen", *_WITHIN, *feature_map.SETTINGS], _body),
+        Part(["view", "words", "run", "screen", "branch", "unfold", "rows", *feature_map.SETTINGS], _body),
     ],
     _settle,
 )

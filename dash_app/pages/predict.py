@@ -7,9 +7,8 @@ from dash import html
 
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import text, widgets
+from syntaxlens.dash_app.framework import Page, PageRequest, Part, Props, Tag, link, markup, tag
 from syntaxlens.dash_app.framework.address import to_map
-from syntaxlens.dash_app.framework.markup import Tag, link, markup, tag
-from syntaxlens.dash_app.framework.page_request import Page, PageRequest, Part, Props
 from syntaxlens.dash_app.panels.listing import feature_link, table
 
 _SENTENCES = (
@@ -23,24 +22,24 @@ def _layout() -> Any:
     return html.Div(html.Div(id="prediction"), className="sheet alone", tabIndex=0)
 
 
-def _draw(visit: PageRequest) -> Props:
-    address, written = visit.address, visit.address["text"][:_LONGEST]
+def _draw(request: PageRequest) -> Props:
+    address, written = request.address, request.address["text"][:_LONGEST]
     tries = (link(address, {"text": sentence}, sentence) for sentence in _SENTENCES)
     found = [
         tag("h1", "Predict the features of a sentence"),
         widgets.form(widgets.field("text", "Any English text", written, maxLength=_LONGEST), button="Predict"),
         tag("p", tag("span", "Try:", cls="quiet"), *tries, cls="several"),
-        *(_predictions(visit, written) if written.strip() else []),
+        *(_predictions(request, written) if written.strip() else []),
     ]
     return {"prediction": {"children": markup(*found)}}
 
 
-def _predictions(visit: PageRequest, written: str) -> list[Tag]:
+def _predictions(request: PageRequest, written: str) -> list[Tag]:
     from syntaxlens.analysis.rules.rulebook import predict
 
-    found = visit.ask(predict, visit.source, (written,))
+    found = request.ask(predict, request.source, (written,))
     words = found.group_by("start", "end", "word", maintain_order=True).agg("feature", "rule")
-    caution = widgets.warning(f"A prediction, from the rules of {visit.source}. No model has read this text.")
+    caution = widgets.warning(f"A prediction, from the rules of {request.source}. No model has read this text.")
     if found.is_empty():
         return [caution, widgets.note("No rule holds on any of its words.")]
     rows = [
@@ -48,11 +47,11 @@ def _predictions(visit: PageRequest, written: str) -> list[Tag]:
         for word, features, rules in words.select("word", "feature", "rule").iter_rows()
     ]
     title = widgets.heading(counted(found["feature"].n_unique(), "predicted feature"))
-    lit = link(visit.address, to_map(visit.source, found["feature"]), "Show them on the map")
+    lit = link(request.address, to_map(request.source, found["feature"]), "Show them on the map")
     return [
         caution,
         tag("p", *_underlined(written, words), cls="predicted", dir="auto"),
-        tag("div", title, tag("span", lit, cls="actions"), cls="spread"),
+        widgets.with_actions(title, lit),
         table(["Word", "Features, each with the rule that holds"], rows),
     ]
 
@@ -62,7 +61,7 @@ def _predicted(feature: str, rule: str) -> Tag:
 
 
 def _underlined(written: str, words: pl.DataFrame) -> list[Tag | str]:
-    """Not shaded: orange is for measured activation."""
+    """The text with its predicted words underlined. They are not shaded, since orange means a measured activation."""
     found: list[Tag | str] = []
     done = 0
     for start, end, features in words.select("start", "end", "feature").iter_rows():

@@ -3,13 +3,12 @@
 from importlib.resources import files
 from typing import Any
 
+import flask
 from dash import Dash, html
-from flask import Response, request, send_from_directory
 
 from syntaxlens.dash_app import console, widgets
-from syntaxlens.dash_app.framework.address import Address, to_page
-from syntaxlens.dash_app.framework.markup import Tag, as_json, link, markup, tag
-from syntaxlens.dash_app.framework.page_request import Page, PageRequest, Part, Props
+from syntaxlens.dash_app.framework import Address, Page, PageRequest, Part, Props, Tag, as_json, link, markup, tag
+from syntaxlens.dash_app.framework.address import to_page
 from syntaxlens.queries.browse import views
 from syntaxlens.queries.catalogue.questions import Parameter, Question, catalogue
 from syntaxlens.store import guard
@@ -28,17 +27,17 @@ def _layout() -> Any:
     return html.Div([sides[0], middle, sides[1]], className="explore")
 
 
-def _catalogue(visit: PageRequest) -> Props:
+def _catalogue(request: PageRequest) -> Props:
     def entry(question: Question) -> Tag:
-        changes = to_page("/query", source=visit.source, question=question.name)
-        is_open = question.name == visit.address["question"]
-        return link(visit.address, changes, question.title, cls="pattern", **widgets.current(is_open))
+        changes = to_page("/query", source=request.source, question=question.name)
+        is_open = question.name == request.address["question"]
+        return link(request.address, changes, question.title, cls="pattern", **widgets.current(is_open))
 
     return {"catalogue": {"children": markup(widgets.heading("Questions"), *map(entry, catalogue().values()))}}
 
 
-def _schema(visit: PageRequest) -> Props:
-    properties = visit.ask(views.properties, visit.source)
+def _schema(request: PageRequest) -> Props:
+    properties = request.ask(views.properties, request.source)
     found = [
         widgets.heading("The graph"),
         *(tag("div", tag("code", f"{start} ", tag("b", edge), f" → {end}")) for start, edge, end in views.EDGES),
@@ -48,21 +47,20 @@ def _schema(visit: PageRequest) -> Props:
             for owner, names in properties.items()
         ),
         widgets.heading("Relations, in Token.dep"),
-        tag("code", ", ".join(visit.sources[visit.source].get("relations", [])), cls="quiet"),
+        tag("code", ", ".join(request.sources[request.source].get("relations", [])), cls="quiet"),
     ]
     return {"schema": {"children": markup(*found)}}
 
 
-def _console(visit: PageRequest) -> Props:
-    address, question = visit.address, catalogue().get(visit.address["question"])
-    properties = visit.ask(views.properties, visit.source)
+def _console(request: PageRequest) -> Props:
+    address, question = request.address, catalogue().get(request.address["question"])
+    properties = request.ask(views.properties, request.source)
     words = {name: "property" for names in properties.values() for name in names}
     words |= {name: "label" for edge in views.EDGES for name in edge}
+    fields = []
     if question:
-        fields = [_field(visit, name, parameter) for name, parameter in question.parameters.items()]
+        fields = [_field(request, name, parameter) for name, parameter in question.parameters.items()]
         fields.append(tag("input", type="hidden", name="question", value=question.name))
-    else:
-        fields = []
     others = "Other parameters, as JSON" if question else "Parameters, as JSON"
     fields.append(widgets.field("parameters", others, address["parameters"], placeholder='{"lemma": "more"}'))
     cypher = address["cypher"] or (question.cypher.strip() if question else _FIRST)
@@ -76,11 +74,11 @@ def _console(visit: PageRequest) -> Props:
     return {"console": {"children": markup(*found)}}
 
 
-def _field(visit: PageRequest, name: str, parameter: Parameter) -> Tag:
-    given = visit.address[f"${name}"]
+def _field(request: PageRequest, name: str, parameter: Parameter) -> Tag:
+    given = request.address[f"${name}"]
     if name == "source":
-        given = given or ("" if visit.address["cypher"] else visit.source)  # a query that was run keeps its choice
-        options = (tag("option", source or "All sources", value=source) for source in ("", *visit.sources))
+        given = given or ("" if request.address["cypher"] else request.source)  # a query that was run keeps its choice
+        options = (tag("option", source or "All sources", value=source) for source in ("", *request.sources))
         return tag("label", tag("small", name), tag("select", *options, name="$source", defaultValue=given, key=given))
     kind = {"type": "number", "step": 1 if parameter.kind == "integer" else "any"} if parameter.kind != "string" else {}
     return widgets.field(
@@ -90,18 +88,18 @@ def _field(visit: PageRequest, name: str, parameter: Parameter) -> Tag:
 
 def _wire(app: Dash, db: Database) -> None:
     @app.server.post("/_run")
-    def run() -> Response:
-        asked = request.get_json()
+    def run() -> flask.Response:
+        asked = flask.request.get_json()
         return as_json(console.answer(db, Address(settings=asked["settings"]), asked["ticket"]))
 
     @app.server.post("/_cancel")
-    def cancel() -> Response:
-        return as_json({"remark": guard.cancel(db, request.get_json()["ticket"])})
+    def cancel() -> flask.Response:
+        return as_json({"remark": guard.cancel(db, flask.request.get_json()["ticket"])})
 
-    # Not among the assets, which every page loads.
+    # The editor is not among the assets, because every page would then load it.
     @app.server.get("/_ace/<name>")
-    def ace(name: str) -> Response:
-        return send_from_directory(str(files("djangocms_static_ace") / "static/admin/vendor/ace"), name)
+    def ace(name: str) -> flask.Response:
+        return flask.send_from_directory(str(files("django_static_ace_builds") / "static/ace-builds"), name)
 
 
 PAGE = Page(

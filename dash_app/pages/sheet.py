@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import html
 
-from syntaxlens.dash_app.framework.page_request import PageRequest, Part, Size
+from syntaxlens.dash_app.framework import PageRequest, Part, Size
 from syntaxlens.dash_app.panels import feature_map
 
 MAP_PARTS = [Part(feature_map.SETTINGS, feature_map.draw), Part([], feature_map.marker)]
@@ -16,5 +16,5 @@ def layout() -> Any:
     return html.Div([feature_map.finder(html.Div(id="beneath")), sheet], className="explore")
 
 
-def room(visit: PageRequest) -> Size:
-    return Size(visit.screen.width - feature_map.FINDER_WIDTH - _PADDING, max(0.4 * visit.screen.height, 280))
+def room(request: PageRequest) -> Size:
+    return Size(request.screen.width - feature_map.FINDER_WIDTH - _PADDING, max(0.4 * request.screen.height, 280))

@@ -3,7 +3,7 @@
 from itertools import chain, repeat
 
 from syntaxlens.dash_app import text
-from syntaxlens.dash_app.framework.markup import Tag, link, tag
+from syntaxlens.dash_app.framework import Tag, link, tag
 from syntaxlens.dash_app.panels.picks import pattern_pick
 from syntaxlens.dash_app.panels.reading import reading
 from syntaxlens.dash_app.subject import Subject
@@ -65,7 +65,8 @@ def _logits(subject: Subject) -> list[Tag]:
         weights = chain((f"{value:+.2f}" for value in subject.facts.get(f"{end}_logit_values", [])), repeat(""))
         pairs = zip(subject.facts.get(f"{end}_logits", []), weights, strict=False)
         rows = [tag("div", tag("bdi", text.label(token)), weight, cls="spread") for token, weight in pairs]
-        found += [heading(title), tag("div", *rows, cls="logits")] if rows else []
+        if rows:
+            found += [heading(title), tag("div", *rows, cls="logits")]
     return found
 
 

@@ -4,16 +4,16 @@ from dataclasses import replace
 from typing import Any
 
 from syntaxlens.dash_app import text
+from syntaxlens.dash_app.framework import Tag, link, markup, tag
 from syntaxlens.dash_app.framework.address import to_feature
-from syntaxlens.dash_app.framework.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.panels import tabs
 from syntaxlens.dash_app.panels.picks import picked
 from syntaxlens.dash_app.panels.reading import reading
 from syntaxlens.dash_app.panels.sentences import shaded
-from syntaxlens.dash_app.panels.tabs import TABS
 from syntaxlens.dash_app.pictures.arcs import Arcs
 from syntaxlens.dash_app.pictures.branches import LABELS
 from syntaxlens.dash_app.subject import Subject
-from syntaxlens.dash_app.widgets import heading, number, save_buttons
+from syntaxlens.dash_app.widgets import heading, number, save_buttons, with_actions
 from syntaxlens.queries.browse import views
 from syntaxlens.queries.browse.views import Context, Word
 from syntaxlens.queries.patterns import Pattern
@@ -34,28 +34,18 @@ def drawer(subjects: list[Subject]) -> tuple[str, list[Any]] | None:
 
 
 def _context(subject: Subject, context: Context) -> list[Any]:
-    context = replace(context, words=views.window(subject.visit.db, subject.id, context.window))
+    context = replace(context, words=views.window(subject.request.db, subject.id, context.window))
     i = subject.address.whole("word")
     word = context.words[i if i in context.words else context.peak]
     arcs = Arcs(subject.maximum, LABELS["word"])
     arcs.row(context, context.sentence, lambda word: {"word": word.i}, word.i)
-    title = "Its tree" + ", less sure because the window's edge cuts the sentence" * context.cut
-    saves = tag("span", *save_buttons("#sentence", f"{subject.id} context {context.rank}"), cls="actions")
+    title = "Its tree, less sure because the window's edge cuts the sentence" if context.cut else "Its tree"
+    window = tag("p", *shaded(context, context.words.values(), subject.maximum), cls="window", dir="auto")
+    others = tag("div", *_other_features(subject, context, word), cls="firing")
     return [
-        markup(tag("div", heading(title), saves, cls="spread")),
+        markup(with_actions(heading(title), *save_buttons("#sentence", f"{subject.id} context {context.rank}"))),
         arcs.canvas.picture("sentence", f"{subject.id} {context.rank}", "The sentence's dependency tree", 200),
-        markup(
-            tag(
-                "div",
-                tag(
-                    "div",
-                    heading("The text around it"),
-                    tag("p", *shaded(context, context.words.values(), subject.maximum), cls="window", dir="auto"),
-                ),
-                tag("div", *_other_features(subject, context, word), cls="firing"),
-                cls="halves",
-            )
-        ),
+        markup(tag("div", tag("div", heading("The text around it"), window), others, cls="halves")),
     ]
 
 
@@ -64,13 +54,13 @@ def _other_features(subject: Subject, context: Context, word: Word) -> list[Tag]
     rows = [
         link(
             address,
-            to_feature(row["feature"]) | closed,
+            to_feature(row["feature"]),
             tag("small", text.visible(row["feature"])),
             reading(row["reading"]),
             tag("small", number(row["activation"])),
             cls="feature",
         )
-        for row in views.firing_on(subject.visit.db, context.window, word.i)
+        for row in views.firing_on(subject.request.db, context.window, word.i)
         if row["feature"] != subject.id
     ]
     wider = link(address, closed | {"q": word.lemma}, f"Features that peak on “{text.label(word.lemma)}” anywhere")
@@ -83,8 +73,8 @@ def _other_features(subject: Subject, context: Context, word: Word) -> list[Tag]
 
 
 def _cypher(subject: Subject) -> list[Tag]:
-    tab, pick = TABS[subject.address.choice("view", TABS)], picked(subject)
-    queries = [views.cypher(name, subject.id) for name in (*tab.queries, "view_patterns")]
+    tab, pick = tabs.chosen(subject.address), picked(subject)
+    queries = [views.cypher(name, subject.id) for name in (*tab.queries, "patterns")]
     if mined := (pick.mined if pick else None) or subject.headline:
         counting = Pattern.parse(mined.text).cypher(subject.facts["source"])
         queries.append(f"// Every feature that peaks in {mined.text}\n{counting}")

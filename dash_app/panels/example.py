@@ -3,9 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from syntaxlens.dash_app.framework.address import Changes
-from syntaxlens.dash_app.framework.markup import markup
-from syntaxlens.dash_app.framework.page_request import PageRequest
+from syntaxlens.dash_app.framework import Changes, PageRequest, markup
 from syntaxlens.dash_app.pictures.arcs import Arcs
 from syntaxlens.dash_app.widgets import note
 from syntaxlens.queries.browse import listings
@@ -23,10 +21,10 @@ _MEANINGS: dict["Level | None", str] = {
 }
 
 
-def example(visit: PageRequest) -> "Example":
-    """The address's sentence `like`, with its `marks` (`2-lemma_3-pos`) if clicks have changed them."""
-    read = visit.ask(_read, visit.address["like"], visit.source)
-    given = dict(mark.partition("-")[::2] for mark in visit.address["marks"].split("_"))
+def example(request: PageRequest) -> "Example":
+    """The sentence in the setting `like`. The setting `marks`, such as `2-lemma_3-pos`, overrides its own marks."""
+    read = request.ask(_read, request.address["like"], request.source)
+    given = dict(mark.partition("-")[::2] for mark in request.address["marks"].split("_"))
     marked = {i: level for i in range(len(read.tokens)) for level in _MEANINGS if level and given.get(str(i)) == level}
     return replace(read, marked=marked) if read.peak in marked else read
 
@@ -44,7 +42,7 @@ def tree(marked: "Example", scene: str) -> list[Any]:
 
     def on_click(word: Word) -> Changes:
         levels = {**marked.marked, word.i: following(word)}
-        return {"marks": "_".join(f"{i}-{level}" for i, level in sorted(levels.items()) if level), "group": None}
+        return {"marks": "_".join(f"{i}-{level}" for i, level in sorted(levels.items()) if level)}
 
     def label(word: Word) -> str:
         return {"pos": word.pos, "any": "ANY"}.get(marked.marked.get(word.i, ""), word.text)

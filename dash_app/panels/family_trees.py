@@ -9,14 +9,13 @@ from syntaxlens.analysis.compare import across_widths
 from syntaxlens.common.feature_ids import index_of
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import colours, text
-from syntaxlens.dash_app.framework.address import Address, feature_path, to_map, to_page
-from syntaxlens.dash_app.framework.markup import Tag, link, markup, tag
-from syntaxlens.dash_app.framework.page_request import PageRequest
+from syntaxlens.dash_app.framework import Address, PageRequest, Tag, link, markup, tag
+from syntaxlens.dash_app.framework.address import feature_path, to_map, to_page
 from syntaxlens.dash_app.panels import sentences
 from syntaxlens.dash_app.panels.reading import reading, spoken
 from syntaxlens.dash_app.pictures.outline import TreeNode, outline
 from syntaxlens.dash_app.subject import Subject
-from syntaxlens.dash_app.widgets import heading, note, save_buttons
+from syntaxlens.dash_app.widgets import heading, note, save_buttons, with_actions
 from syntaxlens.queries.browse import views
 from syntaxlens.store.database import Row
 
@@ -24,7 +23,7 @@ _HEIGHT, _MOST_UNCOVERED = 380, 6
 
 
 def family(members: pl.DataFrame) -> list[Any]:
-    """From the rows of `families.splits` for one family."""
+    """One family as a tree. `members` has its rows of `families.splits`."""
     name, groups = members["family"][0], dict[str, TreeNode]()
     for row in members.iter_rows(named=True):
         twin = row["duplicate_of"] and f"nearly the same as {index_of(row['duplicate_of'])}"
@@ -35,16 +34,16 @@ def family(members: pl.DataFrame) -> list[Any]:
     return _drawn(title, TreeNode(spoken(name), list(groups.values()), fill=colours.shade(1, 2), tip=name), [])
 
 
-def split(visit: PageRequest, feature: str, wide: str) -> list[Any]:
+def split(request: PageRequest, feature: str, wide: str) -> list[Any]:
     """What a narrow feature became in a wide SAE, and which of its contexts were lost."""
-    subject = Subject.read(visit, feature)
-    found = visit.ask(across_widths.successors, subject.facts["source"], wide, subject.facts["index"])
+    subject = Subject.read(request, feature)
+    found = request.ask(across_widths.successors, subject.facts["source"], wide, subject.facts["index"])
     parts = found.drop_nulls("became")
     title = heading("What ", tag("span", text.visible(feature), cls="reading"), " became")
     if parts.is_empty():
         return [markup(title, note(f"It is the best match of no feature of {wide}."))]
     root = _leaf(feature, subject.facts.get("reading"), "")
-    readings = views.readings(visit.db, parts["became"].to_list())
+    readings = views.readings(request.db, parts["became"].to_list())
     root.fill = colours.shade(1, 2)
     for row in parts.iter_rows(named=True):
         after = f"covers {row['covers']} of {row['strong']} contexts, score {row['score']:.2f}"
@@ -56,21 +55,12 @@ def split(visit: PageRequest, feature: str, wide: str) -> list[Any]:
         root.children[-1].changes = to_page(feature_path(feature), beside=row["became"])
     uncovered = [context for context in subject.contexts if context.rank in parts["uncovered"][0]]
     lost = f"{counted(len(uncovered), 'strong context')} that none of their patterns covers"
-    return [
-        *_drawn(title, root, [link(Address(), to_map(wide, parts["became"]), "Explore them")]),
-        markup(
-            note("Click one to see it beside the narrow feature."),
-            tag(
-                "details",
-                tag("summary", lost),
-                sentences.rows(subject, uncovered, is_away=True),
-                open=len(uncovered) <= _MOST_UNCOVERED,
-                key=feature,
-            )
-            if uncovered
-            else note("Their patterns cover all its strong contexts."),
-        ),
-    ]
+    rest = note("Their patterns cover all its strong contexts.")
+    if uncovered:
+        rows = sentences.rows(subject, uncovered, is_away=True)
+        rest = tag("details", tag("summary", lost), rows, open=len(uncovered) <= _MOST_UNCOVERED, key=feature)
+    explore = link(Address(), to_map(wide, parts["became"]), "Explore them")
+    return [*_drawn(title, root, [explore]), markup(note("Click one to see it beside the narrow feature."), rest)]
 
 
 def _division(member: Row) -> str:
@@ -89,6 +79,5 @@ def _leaf(feature: str, pattern: str | None, after: str) -> TreeNode:
 
 
 def _drawn(title: Tag, root: TreeNode, actions: list[Tag]) -> list[Any]:
-    saves = tag("span", *actions, *save_buttons("#picture", f"family {root.shown}"), cls="actions")
     picture = outline([root]).picture("picture", root.tip, "A family of features, as a tree", _HEIGHT)
-    return [markup(tag("div", title, saves, cls="spread")), picture]
+    return [markup(with_actions(title, *actions, *save_buttons("#picture", f"family {root.shown}"))), picture]

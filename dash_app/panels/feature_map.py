@@ -5,19 +5,21 @@ from typing import Any
 import polars as pl
 from dash import html
 
+from syntaxlens.common.feature_ids import feature_id
 from syntaxlens.dash_app import colours, widgets
-from syntaxlens.dash_app.atlas import CATEGORIES, FILTERS, MAPS, SCORES, Atlas, Group
-from syntaxlens.dash_app.framework.address import feature_path
-from syntaxlens.dash_app.framework.markup import Tag, component, link, markup, tag
-from syntaxlens.dash_app.framework.page_request import PageRequest, Props
+from syntaxlens.dash_app.atlas import CATEGORIES, MAPS, SCORES, Atlas, Group
+from syntaxlens.dash_app.framework import Changes, PageRequest, Props, Tag, component, link, markup
+from syntaxlens.dash_app.framework.address import feature_path, to_page
+from syntaxlens.dash_app.framework.settings import SELECTION
 from syntaxlens.queries.patterns import glossary
 
 FINDER_WIDTH = 330
-SETTINGS = ("map", "colour", *FILTERS)
+_DOT_SIZES = {30_000: 2, 5000: 3, 100: 5, 0: 8}  # in pixels, by the least number of features in view
+SETTINGS = ("map", "colour", *SELECTION)
 
 
 def finder(*below: Any) -> Any:
-    """The left of a page, which `draw` fills."""
+    """The left column of a page: the map, which `draw` fills, and then the page's own components."""
     parts = [
         html.Div(id="map-controls", className="controls"),
         html.Div(id="map"),
@@ -27,8 +29,13 @@ def finder(*below: Any) -> Any:
     return html.Div([*parts, *below], className="finder", style={"--finder": f"{FINDER_WIDTH}px"})
 
 
-def draw(visit: PageRequest) -> Props:
-    atlas = Atlas(visit)
+def carried(request: PageRequest, path: str, **settings: str) -> Changes:
+    """Opens another page with the same map and selection."""
+    return to_page(path, source=request.source, **{name: request.address[name] for name in SETTINGS}, **settings)
+
+
+def draw(request: PageRequest) -> Props:
+    atlas = Atlas(request)
     return {
         "map": {"children": scatter(dots(atlas), atlas.zoom)},
         "map-controls": {"children": _controls(atlas)},
@@ -36,11 +43,12 @@ def draw(visit: PageRequest) -> Props:
     }
 
 
-def marker(visit: PageRequest) -> Props:
+def marker(request: PageRequest) -> Props:
     """The ring around the chosen feature, and where a click on the map leads."""
-    chosen = Atlas(visit).points.filter(pl.col("id") == (visit.address.feature or "")).select("index", "x", "y")
+    points = Atlas(request).coloured.points
+    chosen = points.filter(id=request.address.feature or "").select("index", "x", "y")
     place = chosen.row(0, named=True) if len(chosen) else {}
-    return {"marker": {"children": component("Marker", base=feature_path(f"{visit.source}/"), **place)}}
+    return {"marker": {"children": component("Marker", base=feature_path(feature_id(request.source, "")), **place)}}
 
 
 def _controls(atlas: Atlas) -> list[Any]:
@@ -53,12 +61,11 @@ def _controls(atlas: Atlas) -> list[Any]:
 
 
 def dots(atlas: Atlas) -> list[dict[str, Any]]:
-    """The unlit first, so that the others lie on top."""
-    points, lit = atlas.points.drop_nulls("x"), atlas.lit.drop_nulls("x")
-    in_view = len(atlas.listed)
-    size = 2 if in_view > 30_000 else 3 if in_view > 5000 else 5 if in_view > 100 else 8
+    """The map's layers. The features outside the selection come first, so that the others are drawn on top."""
+    points, lit = atlas.coloured.points.drop_nulls("x"), atlas.lit.drop_nulls("x")
+    size = next(size for least, size in _DOT_SIZES.items() if len(atlas.listed) >= least)
     unlit = layer(points.join(lit, on="index", how="anti"), Group("", colours.UNLIT), min(size, 3))
-    return [unlit, *(layer(lit.filter(pl.col("group") == group.name), group, size) for group in atlas.legend)]
+    return [unlit, *(layer(lit.filter(pl.col("group") == group.name), group, size) for group in atlas.coloured.legend)]
 
 
 def scatter(layers: list[dict[str, Any]], zoom: list[float] | None) -> Any:
@@ -67,18 +74,18 @@ def scatter(layers: list[dict[str, Any]], zoom: list[float] | None) -> Any:
 
 def _legend(atlas: Atlas) -> list[Tag]:
     """A click shows only that group; further clicks add groups or take them away."""
-    address = atlas.visit.address
+    address = atlas.request.address
     only = set(filter(None, address["only"].split("|")))
     return [
         link(
             address,
             {"only": "|".join(sorted(only ^ {group.name}))},
-            tag("i", style={"background": group.colour}),
+            widgets.swatch(group.colour),
             group.name,
             title=glossary.meaning(group.name),
             **widgets.current(group.name in only),
         )
-        for group in atlas.legend
+        for group in atlas.coloured.legend
     ]
 
 

@@ -8,13 +8,12 @@ import dash_ag_grid as dag
 from syntaxlens.analysis.compare import sharing
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import text, widgets
-from syntaxlens.dash_app.atlas import FILTERS, SCORES, Atlas
-from syntaxlens.dash_app.framework.address import Changes, to_feature, to_page
-from syntaxlens.dash_app.framework.markup import Tag, link, tag
+from syntaxlens.dash_app.atlas import MOST_COMPARED, SCORES, Atlas
+from syntaxlens.dash_app.framework import Tag, link, tag
+from syntaxlens.dash_app.framework.address import to_feature
+from syntaxlens.dash_app.framework.settings import SELECTION
 from syntaxlens.dash_app.panels import feature_map
 from syntaxlens.dash_app.panels.reading import reading
-
-_MOST_COMPARED = 3000
 
 
 def grid(atlas: Atlas) -> Any:
@@ -27,7 +26,7 @@ def grid(atlas: Atlas) -> Any:
         columns[-1] = {"field": "kind", "headerName": "Kind", "width": 66}
     if (score := _score(atlas)) is not None:
         columns.append({"field": score, "headerName": "Score", "headerTooltip": SCORES[score], "width": 52})
-    order = atlas.visit.address["sort"]
+    order = atlas.request.address["sort"]
     for column in columns:
         if column["field"] == order.removeprefix("-"):
             column["sort"] = "desc" if order.startswith("-") else "asc"
@@ -55,7 +54,7 @@ def rows(atlas: Atlas, start: int, end: int) -> dict[str, Any]:
         if score:
             cells[score] = "–" if row[score] is None else widgets.number(row[score])
         hint = text.visible(row["explanation"] or row["pattern"] or "")
-        target = atlas.visit.address, to_feature(row["id"])
+        target = atlas.request.address, to_feature(row["id"])
         found.append(
             {"key": str(row["index"])}
             | {name: link(*target, cell, title=hint, tabIndex=-1) for name, cell in cells.items()}
@@ -64,41 +63,33 @@ def rows(atlas: Atlas, start: int, end: int) -> dict[str, Any]:
 
 
 def summary(atlas: Atlas) -> list[Tag]:
-    address, listed = atlas.visit.address, atlas.listed
-    is_filtered = any(address[name] for name in FILTERS)
-    title = counted(len(listed), "feature")
+    address, listed = atlas.request.address, atlas.listed
+    is_filtered = any(address[name] for name in SELECTION)
+    csv = f"/features.csv?{urlencode(address.settings | {'source': atlas.request.source})}"
     actions = [
-        *([link(address, dict.fromkeys(FILTERS), "Show all")] if is_filtered else []),
-        *widgets.save_buttons("#map canvas", f"{atlas.visit.source} map"),
-        tag(
-            "a",
-            "CSV",
-            href=f"/features.csv?{urlencode(address.settings | {'source': atlas.visit.source})}",
-            download="",
-        ),
+        link(address, dict.fromkeys(SELECTION), "Show all") if is_filtered else None,
+        *widgets.save_buttons("#map canvas", f"{atlas.request.source} map"),
+        tag("a", "CSV", href=csv, download=""),
     ]
-    found = [tag("div", widgets.heading(title), tag("span", *actions, cls="actions"), cls="spread")]
+    found = [widgets.with_actions(widgets.heading(counted(len(listed), "feature")), *actions)]
     if address["q"] and listed.is_empty():
         found.append(tag("p", f"Nothing in view matches “{text.visible(address['q'][:80])}”."))
     elif is_filtered and len(listed) > 1:
-        found.append(tag("p", link(address, _to_common(atlas), "In common"), ": ", *_in_common(atlas), cls="common"))
+        common = link(address, feature_map.carried(atlas.request, "/patterns", view="common"), "In common")
+        found.append(tag("p", common, ": ", *_in_common(atlas), cls="common"))
     return found
 
 
-def _to_common(atlas: Atlas) -> Changes:
-    selection = {name: atlas.visit.address[name] for name in feature_map.SETTINGS}
-    return to_page("/patterns", view="common", source=atlas.visit.source, **selection)
-
-
 def _in_common(atlas: Atlas) -> list[Tag]:
-    listed, visit, found = atlas.listed, atlas.visit, []
-    if len(listed) <= _MOST_COMPARED and visit.sources[visit.source].get("complete"):
-        shared = visit.ask(sharing.in_common, tuple(listed["id"]))
+    listed, request, found = atlas.listed, atlas.request, []
+    if len(listed) <= MOST_COMPARED and request.is_complete(request.source):
+        shared = request.ask(sharing.in_common, tuple(listed["id"]))
         for row in shared.unique("reading", keep="first", maintain_order=True).head(3).iter_rows(named=True):
             count = tag("small", f" {row['features']}")
             found.append(tag("span", reading(row["reading"]), count, title=text.visible(row["pattern"])))
     for column in "main_pos", "main_dep":
-        for value, count in listed[column].drop_nulls().value_counts(sort=True).head(1).rows():
+        if commonest := listed[column].drop_nulls().value_counts(sort=True).rows():
+            value, count = commonest[0]
             found.append(tag("span", value, tag("small", f" {count / len(listed):.0%}")))
     return found
 

@@ -1,16 +1,16 @@
-"""The answer first: a feature's pattern, how much it covers, and reasons to doubt it."""
+"""The top of a feature's page: its best pattern, how much it covers, and reasons to doubt it."""
 
 from collections import Counter
 from urllib.parse import quote
 
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import text
+from syntaxlens.dash_app.framework import Tag, link, tag
 from syntaxlens.dash_app.framework.address import to_feature
-from syntaxlens.dash_app.framework.markup import Tag, link, tag
 from syntaxlens.dash_app.panels.picks import UNEXPLAINED, pattern_pick
 from syntaxlens.dash_app.panels.reading import reading, relations
 from syntaxlens.dash_app.subject import Subject
-from syntaxlens.dash_app.widgets import number, warning
+from syntaxlens.dash_app.widgets import number, warning, with_actions
 from syntaxlens.queries.browse.listings import MOSTLY_PROSE
 from syntaxlens.queries.browse.views import Context
 
@@ -18,7 +18,7 @@ _FEW = 10
 _NOT_PROSE = "Its contexts are mostly code, lists or another language, where the trees mean little."
 
 
-def headline(subject: Subject, steps: list[Tag]) -> list[Tag]:
+def headline(subject: Subject, steps: list[Tag]) -> list[Tag | None]:
     facts = [text.visible(subject.id), counted(len(subject.contexts), "context")]
     if subject.contexts:
         facts.append(f"strongest {number(subject.maximum)}")
@@ -28,19 +28,15 @@ def headline(subject: Subject, steps: list[Tag]) -> list[Tag]:
         facts.append(f"kind: {kind}")
     if (score := subject.facts.get("syntax_score")) is not None:
         facts.append(f"syntax score {score:.2f}")
+    links = relations(subject.headline.text) if subject.headline else []
     explanation = text.visible(subject.facts.get("explanation") or "")
     return [
-        tag("div", tag("span", " · ".join(facts)), tag("span", *_links(subject), *steps, cls="actions"), cls="spread"),
+        with_actions(tag("span", " · ".join(facts)), *_links(subject), *steps),
         tag("div", *_answer(subject), cls="answer"),
-        tag(
-            "div",
-            *(relations(subject.headline.text) if subject.headline else []),
-            *_pieces(subject),
-            cls="several relations",
-        ),
-        *([tag("p", tag("span", "Imported explanation: ", cls="quiet"), explanation)] if explanation else []),
-        *([warning(f"Thin evidence: {'; '.join(found)}.")] if (found := doubts(subject.strong)) else []),
-        *([warning(_NOT_PROSE)] if subject.facts.get("prose", 1) < MOSTLY_PROSE else []),
+        tag("div", *links, *_pieces(subject), cls="several relations"),
+        tag("p", tag("span", "Imported explanation: ", cls="quiet"), explanation) if explanation else None,
+        warning(f"Thin evidence: {'; '.join(found)}.") if (found := doubts(subject.strong)) else None,
+        warning(_NOT_PROSE) if subject.facts.get("prose", 1) < MOSTLY_PROSE else None,
     ]
 
 
@@ -57,7 +53,7 @@ def doubts(strong: list[Context]) -> list[str]:
 
 
 def _phrases(context: Context) -> set[tuple[str, ...]]:
-    """The runs of six words near the peak. Numbers are what boilerplate most often varies."""
+    """The runs of six words near the peak. All numbers count as equal, since boilerplate often differs only in them."""
     near = [word for word in context.words.values() if abs(word.i - context.peak) <= 8]
     lemmas = [word.pos if word.pos == "NUM" else word.lemma for word in near]
     return {tuple(lemmas[start : start + 6]) for start in range(len(lemmas) - 5)}
@@ -66,9 +62,8 @@ def _phrases(context: Context) -> set[tuple[str, ...]]:
 def _answer(subject: Subject) -> list[Tag]:
     best, pick = subject.headline, subject.own("pick")
     if best is None:
-        is_loaded = subject.visit.sources[subject.facts["source"]].get("complete")
-        said = "No contexts" if not subject.contexts else "No shared pattern" if is_loaded else "No pattern yet"
-        return [tag("h1", said, cls="quiet")]
+        said = "No shared pattern" if subject.request.is_complete(subject.facts["source"]) else "No pattern yet"
+        return [tag("h1", said if subject.contexts else "No contexts", cls="quiet")]
     weak = len(subject.weak)
     cover = f"in {best.support} of {len(subject.strong)} strong contexts"
     cover += f", {best.weak_support} of {weak} weak" if weak else ""
@@ -78,7 +73,9 @@ def _answer(subject: Subject) -> list[Tag]:
     ]
     if missed := len(subject.unexplained):
         missed_weak = sum(rank >= len(subject.strong) for rank in subject.unexplained)
-        said = f"{missed} fit{'s' * (missed == 1)} no pattern" + f" ({missed_weak} weak)" * bool(missed_weak)
+        said = "1 fits no pattern" if missed == 1 else f"{missed} fit no pattern"
+        if missed_weak:
+            said += f" ({missed_weak} weak)"
         found.append(link(subject.address, {pick: UNEXPLAINED}, said))
     return found
 
@@ -94,10 +91,9 @@ def _links(subject: Subject) -> list[Tag]:
     if place := subject.facts.get("neuronpedia"):
         url = f"https://www.neuronpedia.org/{quote(place)}/{subject.facts['index']}"
         found.append(tag("a", "Neuronpedia ↗", href=url, target="_blank", rel="noreferrer"))
-    unpinned = dict.fromkeys(("beside", "pick2", "open2", "context2"))
     if subject.suffix:
-        found.append(link(address, unpinned, "Unpin"))
+        found.append(link(address, {"beside": None}, "Unpin"))
     elif not address["beside"]:
         hint = "Keep this feature on screen, and choose another to see beside it"
-        found.append(link(address, to_feature(subject.id) | unpinned | {"beside": subject.id}, "Pin", title=hint))
+        found.append(link(address, to_feature(subject.id) | {"beside": subject.id}, "Pin", title=hint))
     return found

@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 
 from syntaxlens.dash_app import colours, text
+from syntaxlens.dash_app.framework import PageRequest, Tag, link, tag
 from syntaxlens.dash_app.framework.address import to_page
-from syntaxlens.dash_app.framework.markup import Tag, link, tag
-from syntaxlens.dash_app.framework.page_request import PageRequest
 from syntaxlens.dash_app.panels.listing import table
-from syntaxlens.dash_app.widgets import note
+from syntaxlens.dash_app.widgets import note, swatch
 from syntaxlens.queries.browse import views
 
 KINDS = {
@@ -19,21 +18,21 @@ KINDS = {
 }
 
 
-def kinds(visit: PageRequest, sources: Iterable[str]) -> list[Tag]:
+def kinds(request: PageRequest, sources: Iterable[str]) -> list[Tag]:
     titles = ["Source", "Features", "Shares", *(kind or "unknown" for kind in KINDS)]
     meanings = (note(_swatch(kind), tag("b", kind or "unknown"), f": {meaning}") for kind, meaning in KINDS.items())
-    return [table(titles, (_row(visit, source) for source in sources)), *meanings]
+    return [table(titles, (_row(request, source) for source in sources)), *meanings]
 
 
-def _row(visit: PageRequest, source: str) -> list[Tag | str]:
-    if not visit.sources[source].get("complete"):
+def _row(request: PageRequest, source: str) -> list[Tag | str]:
+    if not request.is_complete(source):
         return [text.visible(source), "incomplete"]
-    counts = visit.ask(views.kinds, source)
+    counts = request.ask(views.kinds, source)
     total = sum(counts.values())
     shares = {kind: counts.get(kind, 0) / max(total, 1) for kind in KINDS}
     cells = (
         link(
-            visit.address,
+            request.address,
             to_page("/", source=source, colour="kind", only=kind or "other"),
             f"{share:.0%} ",
             tag("small", f"{counts.get(kind, 0):,}"),
@@ -46,4 +45,4 @@ def _row(visit: PageRequest, source: str) -> list[Tag | str]:
 
 
 def _swatch(kind: str | None, **style: str) -> Tag:
-    return tag("i", cls="swatch", style={"background": colours.KINDS.get(kind or "", colours.OTHER), **style})
+    return swatch(colours.KINDS.get(kind or "", colours.OTHER), **style)

@@ -7,18 +7,19 @@ import polars as pl
 
 from syntaxlens.common.feature_ids import index_of
 from syntaxlens.dash_app import text
-from syntaxlens.dash_app.framework.address import Address, feature_path, to_page
-from syntaxlens.dash_app.framework.markup import Tag, link, tag
+from syntaxlens.dash_app.framework import Address, Tag, link, tag
+from syntaxlens.dash_app.framework.address import feature_path, to_page
+from syntaxlens.dash_app.framework.settings import SETTINGS
 from syntaxlens.dash_app.panels.reading import reading, spoken
+from syntaxlens.dash_app.widgets import current
 from syntaxlens.store.database import Row
 
 Columns = Mapping[str, Callable[[Row], Any]]  # what each column shows of a row, by title
-_AT_FIRST, _MOST = 50, 3200
-_LONGEST = 240
+_MOST, _LONGEST = 3200, 240  # rows of a table; characters of a sentence
 
 
 def listed(address: Address) -> int:
-    return min(address.whole("rows") or _AT_FIRST, _MOST)
+    return min(address.whole("rows") or int(SETTINGS["rows"].default), _MOST)
 
 
 def listing(address: Address, frame: pl.DataFrame, columns: Columns) -> Tag:
@@ -37,10 +38,19 @@ def table(titles: Iterable[str], rows: Iterable[Iterable[Any]]) -> Tag:
 
 
 def feature_link(feature: str, written: str | None = None, *, in_full: bool = False, **settings: str) -> Tag:
-    """Its number, or `in_full` its id, and the reading of a pattern."""
+    """A link that shows the feature's index, or its whole id if `in_full`, and the reading of the pattern `written`."""
     name = tag("small", text.visible(feature) if in_full else index_of(feature))
     changes = to_page(feature_path(feature), **settings)
     return link(Address(), changes, name, written and reading(written), cls="named", title=text.visible(feature))
+
+
+def row_link(address: Address, setting: str, value: str, chosen: str, *children: Any) -> Tag:
+    """A link that chooses its row of a table. The chosen row is highlighted."""
+    return link(address, {setting: value}, *children, cls="named", **current(value == chosen))
+
+
+def stack(*children: Tag) -> Tag:
+    return tag("div", *children, cls="stack")
 
 
 def side_by_side(first: str, second: str) -> Tag:
@@ -53,13 +63,12 @@ def readings(patterns: Iterable[str]) -> Tag:
 
 
 def sentence(written: str) -> Tag:
-    shown = text.visible(written[:_LONGEST]) + "…" * (len(written) > _LONGEST)
-    return tag("bdi", shown, cls="sentence")
+    return tag("bdi", text.visible(text.shortened(written, _LONGEST)), cls="sentence")
 
 
 def marked_sentence(before: str, word: str, after: str) -> Tag:
     side = _LONGEST // 3
-    before, after = "…" * (len(before) > side) + before[-side:], after[:side] + "…" * (len(after) > side)
+    before, after = before if len(before) <= side else f"…{before[-side:]}", text.shortened(after, side)
     return tag("bdi", text.visible(before), tag("mark", text.label(word, 60)), text.visible(after), cls="sentence")
 
 

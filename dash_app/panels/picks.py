@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from syntaxlens.dash_app import text
-from syntaxlens.dash_app.framework.markup import Tag, tag
+from syntaxlens.dash_app.framework import Tag, tag
 from syntaxlens.dash_app.panels.reading import reading
 from syntaxlens.dash_app.pictures.branches import Merged
 from syntaxlens.dash_app.subject import Subject
@@ -14,7 +14,7 @@ UNEXPLAINED = "unexplained"
 
 class Pick(NamedTuple):
     ranks: set[int]
-    title: Tag  # follows "3 contexts"
+    title: Tag  # completes a heading that starts "3 contexts"
     mined: Mined | None = None
     word: str | None = None
 

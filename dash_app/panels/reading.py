@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from syntaxlens.dash_app import colours, text
-from syntaxlens.dash_app.framework.markup import Tag, tag
+from syntaxlens.dash_app.framework import Tag, tag
 from syntaxlens.dash_app.widgets import number
 from syntaxlens.queries.patterns import Pattern, glossary
 from syntaxlens.queries.patterns.nodes import Label, Slot, places
@@ -19,12 +19,12 @@ def reading(written: str | None, activations: Sequence[float] = (), maximum: flo
     activations = [mean if mean >= maximum / 1000 else 0 for mean in activations]
     words = []
     for n, slot in enumerate(slots):
-        word = _word(slot, "peak" if n == peak else "unread" if n > peak else "")
+        word = _word(slot, is_peak=n == peak, is_unread=n > peak)
         if activations:
+            unread = "; not yet read at the peak" if n > peak else ""
             word["with"] |= {
                 "style": {"background": colours.shade(activations[n], maximum)} if activations[n] > 0 else None,
-                "title": f"{word['with']['title']}\nMean activation {number(activations[n])}".strip()
-                + "; not yet read at the peak" * (n > peak),
+                "title": f"{word['with']['title']}\nMean activation {number(activations[n])}{unread}".strip(),
             }
         words += [tag("span", word, tag("small", number(activations[n])), cls="valued") if values else word, " "]
     return tag("span", *words[:-1], cls="reading")
@@ -33,7 +33,7 @@ def reading(written: str | None, activations: Sequence[float] = (), maximum: flo
 def relations(pattern: str) -> list[Tag]:
     """A subtree's links, which its reading leaves out, in plain words."""
     found, said = places(Pattern.parse(pattern).parts[0]), []
-    words = [tag("span", _word(place.node.slot, "" if place.link else "peak"), cls="reading") for place in found]
+    words = [tag("span", _word(place.node.slot, is_peak=not place.link), cls="reading") for place in found]
     for n, (_, parent, link) in enumerate(found):
         if link and link.step in "<>" and len(link.relations) == 1:
             child, head = (n, parent) if link.step == ">" else (parent, n)
@@ -44,7 +44,7 @@ def relations(pattern: str) -> list[Tag]:
 
 
 def notation(pattern: str | None) -> Tag:
-    """A pattern's reading above its notation, which alone has its relations, negations and further parts."""
+    """A pattern's reading above its notation. The reading leaves out relations, negations and parts after AND."""
     return tag("span", reading(pattern), pattern and tag("code", pattern), cls="notation")
 
 
@@ -64,11 +64,12 @@ def _slots(written: str) -> tuple[list[Slot], int]:
     return [found[n].node.slot for n in order], order.index(0)
 
 
-def _word(slot: Slot, cls: str) -> Tag:
+def _word(slot: Slot, *, is_peak: bool, is_unread: bool = False) -> Tag:
     labels = [label for group in slot for label in group]
     meanings = (glossary.meaning(label.value) for label in labels if label.field == "pos")
     title = "\n".join(filter(None, meanings)) if labels else "Any word"
-    return tag("span", _spelled(slot), cls=f"{cls}{' either' * (len(labels) > 1)}", title=title)
+    classes = {"peak": is_peak, "unread": is_unread, "either": len(labels) > 1}
+    return tag("span", _spelled(slot), cls=" ".join(name for name, holds in classes.items() if holds), title=title)
 
 
 def _spelled(slot: Slot) -> str:
@@ -77,4 +78,6 @@ def _spelled(slot: Slot) -> str:
 
 def _label(label: Label) -> str:
     shown = text.label(label.value)
-    return f"…{shown}…" if label.field == "has" else f"“{shown}”" if shown in ("|", "&") else shown
+    if label.field == "has":
+        return f"…{shown}…"
+    return f"“{shown}”" if shown in ("|", "&") else shown

@@ -10,8 +10,8 @@ from neo4j.graph import Entity, Node, Path
 from syntaxlens.common.feature_ids import looks_like_feature, source_of
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import text, widgets
-from syntaxlens.dash_app.framework.address import Address, to_map
-from syntaxlens.dash_app.framework.markup import Tag, link, markup, tag
+from syntaxlens.dash_app.framework import Address, Tag, link, markup, tag
+from syntaxlens.dash_app.framework.address import to_map
 from syntaxlens.dash_app.panels.listing import feature_link, sentence, table
 from syntaxlens.dash_app.pictures import subgraph
 from syntaxlens.dash_app.pictures.outline import outline
@@ -33,7 +33,7 @@ def result(db: Database, answer: Answer) -> list[Any]:
     cut = f"The result was cut off after {counted(len(answer.rows), 'row')}. On the command line, --limit 0 gives all."
     return [
         markup(
-            tag("div", title, tag("span", *_maps(features), cls="actions"), cls="spread"),
+            widgets.with_actions(title, *_maps(features)),
             *(widgets.warning(f"Neo4j: {warning}") for warning in answer.warnings),
             *map(widgets.warning, partial_graph_notes(db)),
             widgets.warning(cut) if answer.truncated else None,
@@ -66,7 +66,7 @@ def _picture(entities: list[Entity]) -> list[Any]:
         return []
     drawn = entities[:_MOST_DRAWN]
     canvas = outline(subgraph.trees(drawn))
-    part = f"The first {len(drawn)} of {len(entities):,} nodes and edges are drawn. " * (drawn != entities)
+    part = f"The first {len(drawn)} of {len(entities):,} nodes and edges are drawn. " if drawn != entities else ""
     scene = " ".join(entity.element_id for entity in drawn)
     return [
         canvas.picture("picture", scene, "The nodes and edges of the result", _HEIGHT),

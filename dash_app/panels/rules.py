@@ -4,9 +4,8 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 from syntaxlens.common.terminal import counted
+from syntaxlens.dash_app.framework import Size, Tag, link, markup, tag
 from syntaxlens.dash_app.framework.address import to_page
-from syntaxlens.dash_app.framework.markup import Tag, link, markup, tag
-from syntaxlens.dash_app.framework.page_request import Size
 from syntaxlens.dash_app.panels import sentences
 from syntaxlens.dash_app.panels.kinds import KINDS
 from syntaxlens.dash_app.panels.listing import decimal, sentence, table
@@ -25,10 +24,10 @@ _BANDS = 5
 def rules(subject: Subject, room: Size) -> list[Any]:
     from syntaxlens.analysis.rules.inspection import inspect
 
-    known = subject.visit.ask(listings.rules, subject.id).row(0, named=True)
+    known = subject.request.ask(listings.rules, subject.id).row(0, named=True)
     if not known["rules"]:
         return [markup(*_verdict(known), note("No rule was found for this feature."), *_depth(subject))]
-    found = subject.visit.ask(inspect, subject.id)
+    found = subject.request.ask(inspect, subject.id)
     sections = _verdict(known), _rules(subject, known, found), _depth(subject), _missed(subject, found), _silent(found)
     return [markup(*(piece for section in sections for piece in section))]
 
@@ -58,7 +57,10 @@ def _rules(subject: Subject, known: Row, found: "Inspection") -> list[Tag]:
 
 
 def bands(subject: Subject) -> list[tuple[float, float, int, int]]:
-    """For each fifth of the range that has contexts, from the top: its ends, those that fit the headline, and all."""
+    """The fifths of the activation range that have contexts, highest first.
+
+    Each is its lower end, its upper end, the number of its contexts that fit the headline, and the number of all.
+    """
     matched = set(subject.headline.contexts if subject.headline else ())
     step, fits = subject.maximum / _BANDS, defaultdict(list)
     for context in subject.analysed:

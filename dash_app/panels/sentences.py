@@ -5,11 +5,11 @@ from typing import Any
 
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import colours, text
-from syntaxlens.dash_app.framework.address import Changes, feature_path, to_page
-from syntaxlens.dash_app.framework.markup import Tag, link, tag
+from syntaxlens.dash_app.framework import Changes, Tag, link, tag
+from syntaxlens.dash_app.framework.address import feature_path, to_page
 from syntaxlens.dash_app.panels.picks import Pick
 from syntaxlens.dash_app.subject import Subject
-from syntaxlens.dash_app.widgets import heading, number
+from syntaxlens.dash_app.widgets import heading, number, with_actions
 from syntaxlens.queries.browse.views import Context, Word
 
 _REACH, _LONGEST = 30, 60  # words either side of the peak; characters of one word
@@ -26,7 +26,7 @@ def sentences(subject: Subject, pick: Pick | None) -> list[Tag]:
         actions.insert(0, link(address, {"q": pick.word}, f"Features that peak on “{text.label(pick.word)}”"))
     title = heading(counted(len(chosen), "context"), " ", pick.title)
     return [
-        tag("div", title, tag("span", *actions, cls="actions"), cls="spread"),
+        with_actions(title, *actions),
         *([tag("p", "In pattern notation: ", tag("code", pick.mined.text), cls="quiet")] if pick.mined else []),
         tag("div", *_by_strength(subject, chosen, titled=False), cls="picked"),
         *([heading(f"The other {len(others)}"), rows(subject, others, "others")] if others else []),
@@ -44,7 +44,7 @@ def shaded(context: Context, words: Iterable[Word], maximum: float) -> list[Any]
             found += [_mark(shown, word.activation, maximum), ""]
         else:
             found[-1] += shown
-        found[-1] += " " * word.space
+        found[-1] += " " if word.space else ""
     return found
 
 
@@ -62,7 +62,7 @@ def _by_strength(subject: Subject, contexts: list[Context], *, titled: bool = Tr
 
 
 def rows(subject: Subject, contexts: list[Context], cls: str = "", *, is_away: bool = False) -> Tag:
-    """`is_away`: on another page than the feature's own."""
+    """A line for each context. `is_away` says that they are on another page, so a click must open the feature too."""
     home = to_page(feature_path(subject.id)) if is_away else {}
     return tag("div", *(_row(subject, context, home) for context in contexts), cls=f"sentences {cls}")
 
@@ -77,7 +77,7 @@ def _row(subject: Subject, context: Context, home: Changes) -> Tag:
     after = *stretch(context.peak, end), tag("span", *stretch(end, end + _REACH), cls="quiet")
     return link(
         subject.address,
-        home | {subject.own("context"): context.rank, "word": None},
+        home | {subject.own("context"): context.rank},
         tag("small", number(context.activation)),
         tag("span", before, cls="before"),
         tag("span", *after, cls="after"),

@@ -4,9 +4,8 @@ from typing import Any
 
 from syntaxlens.analysis.compare import similarity
 from syntaxlens.common.errors import IncompleteError
-from syntaxlens.dash_app.framework.markup import markup, tag
-from syntaxlens.dash_app.framework.page_request import Size
-from syntaxlens.dash_app.panels.listing import decimal, feature_link, readings, side_by_side, table
+from syntaxlens.dash_app.framework import Size, markup, tag
+from syntaxlens.dash_app.panels.listing import decimal, feature_link, readings, side_by_side, stack, table
 from syntaxlens.dash_app.panels.multi_feature import HAVING
 from syntaxlens.dash_app.subject import Subject
 from syntaxlens.dash_app.widgets import choices, note, warning
@@ -18,11 +17,11 @@ _MOST_PATTERNS = 3
 
 
 def similar(subject: Subject, room: Size) -> list[Any]:
-    visit = subject.visit
-    source = visit.address.choice("among", [subject.facts["source"], *visit.sources])
-    menu = choices(visit.address, "among", {name: f"In {name}" for name in visit.sources}, source)
+    request = subject.request
+    source = request.address.choice("among", [subject.facts["source"], *request.sources])
+    menu = choices(request.address, "among", {name: f"In {name}" for name in request.sources}, source)
     try:
-        found = visit.ask(similarity.similar, subject.id, source)
+        found = request.ask(similarity.similar, subject.id, source)
     except IncompleteError as error:
         return [markup(menu, warning(str(error)))]  # the menu leads to another source
     if found.is_empty():
@@ -30,11 +29,8 @@ def similar(subject: Subject, room: Size) -> list[Any]:
     scores = [name for name in _SCORES if found[name].count()]
     rows = [
         [
-            tag(
-                "div",
-                feature_link(row["feature"], row["reading"], view="similar"),
-                side_by_side(subject.id, row["feature"]),
-                cls="stack",
+            stack(
+                feature_link(row["feature"], row["reading"], view="similar"), side_by_side(subject.id, row["feature"])
             ),
             *(decimal(row[name]) for name in scores),
             _patterns(row),
@@ -48,6 +44,6 @@ def _patterns(row: Row) -> Any:
     lines = (
         tag("div", tag("small", title), readings(row[name][:_MOST_PATTERNS]), cls="titled")
         for name, title in _PATTERNS.items()
-        if row[name] and (row["shared"] or name != "only_this")  # or each row would repeat all this feature's
+        if row[name] and (row["shared"] or name != "only_this")  # else each row would repeat the same patterns
     )
     return tag("div", *lines)

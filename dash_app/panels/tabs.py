@@ -5,9 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from syntaxlens.dash_app import widgets
-from syntaxlens.dash_app.framework.address import Address, Changes
-from syntaxlens.dash_app.framework.markup import markup, tag
-from syntaxlens.dash_app.framework.page_request import Size
+from syntaxlens.dash_app.framework import Address, Changes, Size, markup, tag
 from syntaxlens.dash_app.panels.picks import picked
 from syntaxlens.dash_app.panels.rules import rules
 from syntaxlens.dash_app.panels.sentences import sentences
@@ -15,7 +13,7 @@ from syntaxlens.dash_app.panels.similar import similar
 from syntaxlens.dash_app.pictures import branches
 from syntaxlens.dash_app.pictures.arcs import Arcs, kept_words
 from syntaxlens.dash_app.pictures.folding import fold
-from syntaxlens.dash_app.pictures.merged_tree import Fans, clicks
+from syntaxlens.dash_app.pictures.merged_tree import MergedTree, clicks
 from syntaxlens.dash_app.subject import Subject
 from syntaxlens.queries.browse.views import Word
 from syntaxlens.queries.patterns import Pattern
@@ -37,7 +35,11 @@ class Tab(NamedTuple):
     content: Callable[[Subject, Size], list[Any]]  # given the room that there is for a picture
     controls: Callable[[Address], list[Any]] = lambda address: []
     has_picture: bool = True
-    queries: Sequence[str] = ("view_contexts", "view_firings")
+    queries: Sequence[str] = ("contexts", "view_firings")  # the files in queries/browse/cypher that "Cypher" shows
+
+
+def chosen(address: Address) -> Tab:
+    return TABS[address.choice("view", TABS)]
 
 
 def _merged(steps: branches.Steps, description: str, subject: Subject, room: Size) -> list[Any]:
@@ -46,13 +48,13 @@ def _merged(steps: branches.Steps, description: str, subject: Subject, room: Siz
     contexts = subject.analysed if address["weak"] else subject.strong
     anchors = [(context, context.peak if at_peak else branches.firing_start(context)) for context in contexts]
     merged = branches.merge(anchors, steps, branches.LABELS[address.choice("by", _MERGED_BY)])
-    chosen, opened, pick = address[pick_setting], address[open_setting].split(), picked(subject, merged)
+    branch, opened, pick = address[pick_setting], address[open_setting].split(), picked(subject, merged)
 
     roots = fold(merged, room, address.whole("min"), set(opened))
-    fans = Fans(
-        roots, subject.maximum, clicks(address, pick_setting, open_setting), chosen, pick.ranks if pick else None
+    tree = MergedTree(
+        roots, subject.maximum, clicks(address, pick_setting, open_setting), branch, pick.ranks if pick else None
     )
-    canvas = fans.draw(shade_right=at_peak and steps is branches.by_order)
+    canvas = tree.draw(shade_right=at_peak and steps is branches.by_order)
     return [
         canvas.picture(subject.own("picture"), _scene(subject), description, room.height * _STRETCH),
         markup(
@@ -88,6 +90,7 @@ def _contexts(subject: Subject, room: Size) -> list[Any]:
 
 
 def _scene(subject: Subject) -> str:
+    """What identifies a picture. It keeps its scroll position while this stays the same."""
     return " ".join([subject.id, *(subject.address[name] for name in SETTINGS)])
 
 

@@ -5,21 +5,21 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from syntaxlens.dash_app import colours, text
-from syntaxlens.dash_app.framework.address import Changes
+from syntaxlens.dash_app.framework import Changes
 from syntaxlens.dash_app.pictures.canvas import BOX_HEIGHT, SMALL, Canvas
 from syntaxlens.dash_app.widgets import number
 from syntaxlens.queries.browse.views import Context, Word
 from syntaxlens.queries.patterns import glossary
 
-REACH = 40  # words either side of the peak, beyond which a row of many leaves a gap
+REACH = 40  # a row shows at most this many words on either side of the peak
 _NEARBY = 5
 _SPACING, _LEVEL, _MAX_LEVEL, _GAP_WIDTH = 6, 8, 12, 16
 
 
 def kept_words(context: Context, *, inactive: bool, near: bool, named: Collection[str] = ()) -> list[int]:
-    """The words that a row shows: the active ones, the peak's head, and for each `named` lemma the nearest that has it.
+    """The words that a row shows: the active ones, the peak's head, and the nearest word with each `named` lemma.
 
-    Those that join them to the peak stay too, so that it remains a tree.
+    The words that join these to the peak are shown too, so that the row is still a tree.
     """
     words, peak = context.words, context.peak
     wanted = {i for i in context.sentence if abs(i - peak) <= REACH and (inactive or words[i].activation > 0)}

@@ -124,7 +124,7 @@ def merge(anchors: list[tuple[Context, int]], steps: Steps, label: Callable[[Wor
 
 
 def _pool_lone_words(groups: _Groups) -> None:
-    """In a tree, words seen once merge by part of speech, or an open slot would hide all that is shared beyond it."""
+    """In a tree, merge words that occur once by part of speech. Apart, they would hide what is shared beyond them."""
     lone = defaultdict(list)
     for (label, relation), (hit, *others) in groups.items():
         if relation and not others:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from syntaxlens.dash_app import colours, text
-from syntaxlens.dash_app.framework.markup import component
+from syntaxlens.dash_app.framework import component
 
 BOX_HEIGHT, MARGIN, SMALL = 24, 10, 11
 
@@ -42,7 +42,10 @@ class Canvas:
         return min(xs) - MARGIN, min(ys) - MARGIN, max(xs) + MARGIN, max(ys) + MARGIN
 
     def picture(self, name: str, scene: str, description: str, height: float, *, in_rows: bool = False) -> Any:
-        """The scroll position is kept while `scene` stays the same. `in_rows`: no edge joins nodes of two heights."""
+        """The scroll position is kept while `scene` stays the same.
+
+        `in_rows` lets the browser draw from the top down. Every edge must then join nodes at the same height.
+        """
         return component(
             "Picture",
             name=name,
@@ -62,7 +65,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "node": _TEXT
     | {"width": "data(w)", "height": "data(h)", "shape": "round-rectangle", "font-size": 13}
     | {"text-valign": "center", "z-index-compare": "manual", "z-index": 2, "background-opacity": 0},
-    # No bound holds for every glyph of every font. One that is wider still is cut short, and does not spill.
+    # A rare glyph can be wider than `text.width` allows. Its label is then cut short, so that it stays in its box.
     "node[label]": {"label": "data(label)", "text-wrap": "ellipsis", "text-max-width": "data(w)"},
     "node[fill]": {"background-color": "data(fill)", "background-opacity": 1}
     | {"border-width": 1, "border-color": colours.LINE},

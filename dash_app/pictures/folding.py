@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from syntaxlens.dash_app import text
-from syntaxlens.dash_app.framework.page_request import Size
+from syntaxlens.dash_app.framework import Size
 from syntaxlens.dash_app.pictures.branches import Branch, Merged
 from syntaxlens.dash_app.pictures.canvas import MARGIN, SMALL
 
@@ -50,7 +50,7 @@ class Box:
         return {}
 
     def children(self) -> list["Box"]:
-        """Those shown, then the fold. A branch with none shown simply ends."""
+        """The children that are shown, then a fold for the others. A branch that shows no children has no fold."""
         count = len(self.shown)
         if (self.branch.depth and not count) or not (rest := self.branch.children[count:]):
             return self.shown
@@ -80,7 +80,7 @@ class Box:
 
 
 def fold(merged: Merged, room: Size, minimum: int | None, opened: set[str]) -> list[Box]:
-    """The three roots. With a `minimum`, every branch with that many contexts is shown, though the picture scrolls."""
+    """The left, centre and right roots. A `minimum` shows all branches with that many contexts, fitting or not."""
     roots = [Box(branch, len(merged.centre.ranks)) for branch in merged]
     sides = {root.branch.name: root for root in roots}
     measures = {side: root.measure() for side, root in sides.items()}
@@ -90,9 +90,9 @@ def fold(merged: Merged, room: Size, minimum: int | None, opened: set[str]) -> l
         branch = parent.branch
         if branch.depth < MAX_DEPTH and (rest := branch.children[len(parent.shown) :]):
             count = len(rest[0].ranks)
-            is_last = len(rest) == 1 and parent.shown  # its fold would take as much room
+            is_last = len(rest) == 1 and parent.shown  # a fold for one branch would take as much room as the branch
             if count >= (minimum or (1 if branch.name == "C" or is_last else 2)):
-                # Near branches go before far ones, and nothing goes before the first of the peaks.
+                # The commonest peak is shown first. After it, branches near the peak are preferred to far ones.
                 urgency = parent.total + 1 if branch.name == "C" and not parent.shown else count * 0.8**branch.depth
                 heapq.heappush(waiting, (-urgency, branch.name, parent))
 

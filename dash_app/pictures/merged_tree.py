@@ -8,7 +8,7 @@ from itertools import accumulate, count
 from statistics import fmean
 
 from syntaxlens.dash_app import colours, text
-from syntaxlens.dash_app.framework.address import Address, Changes
+from syntaxlens.dash_app.framework import Address, Changes
 from syntaxlens.dash_app.pictures.branches import Branch
 from syntaxlens.dash_app.pictures.canvas import BOX_HEIGHT, SMALL, Canvas
 from syntaxlens.dash_app.pictures.folding import CENTRE_GAP, FOOT, GAP, ROW, Box
@@ -30,7 +30,7 @@ def clicks(address: Address, pick_setting: str, open_setting: str) -> Callable[[
 
 
 @dataclass
-class Fans:
+class MergedTree:
     roots: list[Box]
     maximum: float
     on_click: Callable[[Box], Changes]

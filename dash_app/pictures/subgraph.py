@@ -20,18 +20,18 @@ def trees(entities: Iterable[Entity]) -> list[TreeNode]:
             steps[entity.start_node].append((entity, entity.end_node))
             steps[entity.end_node].append((entity, entity.start_node))
     roots, placed, used = [], set[Node](), set[Relationship]()
-    # From nodes that no edge points at, so that a sentence hangs on its root.
+    # Start from the nodes that no edge points at, so that a sentence is drawn from its root.
     for first in sorted(steps, key=lambda node: any(edge.end_node == node for edge, _ in steps[node])):
         if first in placed:
             continue
         placed.add(first)
-        roots.append(_twig(first))
+        roots.append(_tree_node(first))
         waiting = [(first, roots[-1])]
-        for node, twig in waiting:
+        for node, drawn in waiting:
             for edge, other in steps[node]:
                 if edge not in used:
                     used.add(edge)
-                    twig.children.append(child := _twig(other))
+                    drawn.children.append(child := _tree_node(other))
                     child.before, child.dashed = _caption(edge, node), other in placed
                     if other not in placed:
                         placed.add(other)
@@ -40,17 +40,17 @@ def trees(entities: Iterable[Entity]) -> list[TreeNode]:
 
 
 def name(node: Node) -> str:
-    """An edge returned without its nodes knows nothing of them."""
+    """A node's label in a picture. It has no properties if the query returned only an edge of it."""
     known = (node[key] for key in ("text", "name", "id") if key in node)
     return str(next(known, ":".join(sorted(node.labels)) or "a node"))
 
 
-def _twig(node: Node) -> TreeNode:
+def _tree_node(node: Node) -> TreeNode:
     lines = [*node.labels, *(f"{key}: {text.visible(str(value)[:80])}" for key, value in sorted(node.items()))]
-    twig = TreeNode(name(node), tip="\n".join(lines), fill="#ffffff" if "Token" in node.labels else colours.UNREAD)
+    drawn = TreeNode(name(node), tip="\n".join(lines), fill="#ffffff" if "Token" in node.labels else colours.UNREAD)
     if "Feature" in node.labels and "id" in node:
-        twig.fill, twig.changes = colours.shade(1, 2), to_page(feature_path(node["id"]))
-    return twig
+        drawn.fill, drawn.changes = colours.shade(1, 2), to_page(feature_path(node["id"]))
+    return drawn
 
 
 def _caption(edge: Relationship, seen_from: Node) -> str:

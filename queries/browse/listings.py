@@ -1,6 +1,7 @@
 """What the graph holds: sources, features, and a feature's contexts and patterns."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import polars as pl
 
@@ -97,18 +98,17 @@ def whole_feature(db: Database, name: str) -> Row:
 def features(db: Database, name: str) -> pl.DataFrame:
     source(db, name)
     schema = {
-        **{
-            "feature": _TEXT,
-            "contexts": _WHOLE,
-            "strong": _WHOLE,
-            "pattern": _TEXT,
-            "reading": _TEXT,
-            "support": _WHOLE,
-        },
+        **{"id": _TEXT, "contexts": _WHOLE, "strong": _WHOLE, "pattern": _TEXT, "reading": _TEXT, "support": _WHOLE},
         **{"kind": _TEXT, "syntax_score": _REAL, "main_pos": _TEXT, "main_dep": _TEXT},
         **{"max_activation": _REAL, "density": _REAL, "explanation": _TEXT},
     }
-    return db.frame(CYPHER["features"], schema, source=name)
+    return feature_properties(db, name, schema).rename({"id": "feature"})
+
+
+def feature_properties(db: Database, source: str, schema: dict[str, Any]) -> pl.DataFrame:
+    """A row for each feature, by index, and a column for each property in `schema`. A missing property is null."""
+    rows = db.rows(CYPHER["features"], source=source, properties=list(schema))
+    return pl.DataFrame([row["values"] for row in rows], schema=schema, orient="row")
 
 
 def contexts(db: Database, name: str) -> pl.DataFrame:
@@ -123,19 +123,25 @@ def contexts(db: Database, name: str) -> pl.DataFrame:
         "cut": _FLAG,
         "outlier": _FLAG,
     }
-    return db.frame(CYPHER["contexts"], schema, feature=name)
+    rows = db.rows(CYPHER["contexts"], feature=name)
+    for row in rows:
+        row["peak"] = next(text for i, text, *_ in row["words"] if i == row["peak"])
+    return pl.DataFrame([{column: row[column] for column in schema} for row in rows], schema=schema)
 
 
 def patterns(db: Database, name: str, kind: str) -> pl.DataFrame:
     """`activations` has the mean on each word of the reading; `contexts` has the ranks of those that match."""
     owner = whole_feature(db, name)["source"]
-    schema = {"pattern": _TEXT, "reading": _TEXT, "support": _WHOLE, "weak_support": _WHOLE, "surprise": _REAL}
-    found = db.frame(
-        CYPHER["patterns"],
-        schema | {"activations": pl.List(_REAL), "contexts": pl.List(_WHOLE)},
-        feature=name,
-        kind=kind,
-    )
+    schema: dict[str, Any] = {
+        "pattern": _TEXT,
+        "reading": _TEXT,
+        "support": _WHOLE,
+        "weak_support": _WHOLE,
+        "surprise": _REAL,
+    }
+    schema |= {"activations": pl.List(_REAL), "contexts": pl.List(_WHOLE)}
+    rows = [row | {"pattern": row["text"]} for row in db.rows(CYPHER["patterns"], feature=name) if row["kind"] == kind]
+    found = pl.DataFrame([{column: row[column] for column in schema} for row in rows], schema=schema)
     return found.with_columns(
         cypher=pl.Series([Pattern.parse(text).cypher(owner) for text in found["pattern"]], dtype=_TEXT)
     )
@@ -144,9 +150,9 @@ def patterns(db: Database, name: str, kind: str) -> pl.DataFrame:
 def rules(db: Database, name: str) -> pl.DataFrame:
     """A row for the feature `name`, or for each feature of the source `name`."""
     is_feature = name not in source_nodes(db) and looks_like_feature(name)
-    (whole_feature if is_feature else whole_source)(db, name)  # fails if there is none
-    schema = {
-        **{"feature": _TEXT, "rules": pl.List(_TEXT), "kind": _TEXT, "syntax_score": _REAL, "estimated_f1": _REAL},
+    known = whole_feature(db, name) if is_feature else whole_source(db, name)
+    schema: dict[str, Any] = {
+        **{"id": _TEXT, "rules": pl.List(_TEXT), "kind": _TEXT, "syntax_score": _REAL, "estimated_f1": _REAL},
         **{"prose": _REAL, "strong": _WHOLE, "max_activation": _REAL},
         **{"word_rules": pl.List(_TEXT), "ngram_rules": pl.List(_TEXT)},
     }
@@ -158,8 +164,11 @@ def rules(db: Database, name: str) -> pl.DataFrame:
         .when(pl.col("kind").is_null() & pl.col("prose").is_not_null())
         .then(pl.lit("too few contexts to tell its kind"))
     )
-    found = db.frame(CYPHER["feature_rules" if is_feature else "source_rules"], schema, name=name)
-    return found.with_columns(note=note)
+    if is_feature:
+        found = pl.DataFrame([{column: known.get(column) for column in schema}], schema=schema)
+    else:
+        found = feature_properties(db, name, schema)
+    return found.rename({"id": "feature"}).with_columns(pl.col(pl.List(_TEXT)).fill_null([]), note=note)
 
 
 def pipeline(db: Database, name: str | None) -> str:

@@ -1,11 +1,9 @@
-"""What the app draws: contexts word by word, and a source's features as one table."""
+"""What the app draws: contexts word by word, mined patterns, and small look-ups."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
-
-import polars as pl
 
 from syntaxlens.queries.patterns.notation import quoted
 from syntaxlens.store.database import Database, Row
@@ -48,6 +46,7 @@ class Context:
     window: str
     words: dict[int, Word]  # by `i`, in order
     outlier: bool = False
+    text: str = ""  # the peak's sentence, as it was written
 
     @property
     def weak(self) -> bool:
@@ -84,13 +83,14 @@ class Mined(NamedTuple):
     reading: str
     support: int
     weak_support: int
+    surprise: float
     activations: list[float]  # the mean on each word of the reading
     contexts: list[int]  # the ranks of those that match
 
 
 def contexts(db: Database, feature: str) -> list[Context]:
     firings = _firings(db, feature)
-    rows = db.rows(CYPHER["view_contexts"], feature=feature)
+    rows = db.rows(CYPHER["contexts"], feature=feature)
     return [Context(words=_words(row.pop("words"), firings[row["window"]]), **row) for row in rows]
 
 
@@ -101,7 +101,7 @@ def window(db: Database, feature: str, window_id: str) -> dict[int, Word]:
 
 
 def patterns(db: Database, feature: str) -> list[Mined]:
-    return [Mined(**row) for row in db.rows(CYPHER["view_patterns"], feature=feature)]
+    return [Mined(**row) for row in db.rows(CYPHER["patterns"], feature=feature)]
 
 
 def firing_on(db: Database, window_id: str, i: int) -> list[Row]:
@@ -109,21 +109,13 @@ def firing_on(db: Database, window_id: str, i: int) -> list[Row]:
 
 
 def marked(db: Database, tokens: list[str]) -> dict[str, list[str]]:
-    """By element id: the token's sentence before it, the token, and the rest."""
+    """For each token's element id, its sentence in three parts: the text before it, the token, and the text after."""
     return {row["id"]: row["parts"] for row in db.rows(CYPHER["view_marked"], tokens=tokens)}
-
-
-def features(db: Database, source: str, schema: dict[str, Any]) -> pl.DataFrame:
-    """A column for each property in `schema`, null where a feature lacks it."""
-    rows = db.rows(CYPHER["view_features"], source=source, properties=list(schema))
-    return pl.DataFrame([row["values"] for row in rows], schema=schema, orient="row")
 
 
 def peaking_on(db: Database, source: str, word: str) -> list[int]:
     """The indexes of the features that peak on a word, those that do so most often first."""
-    given = {"source": source, "word": word.lower()}
-    rows = db.rows(CYPHER["view_lemma"], **given) or db.rows(CYPHER["view_spelling"], **given)
-    return [row["index"] for row in rows]
+    return [row["index"] for row in db.rows(CYPHER["view_peaking"], source=source, word=word.lower())]
 
 
 def kinds(db: Database, source: str) -> dict[str | None, int]:
@@ -132,12 +124,12 @@ def kinds(db: Database, source: str) -> dict[str | None, int]:
 
 
 def readings(db: Database, ids: list[str]) -> dict[str, str | None]:
-    """Of those ids that are features."""
+    """The reading of each feature's headline. Ids that name no feature are left out."""
     return {row["id"]: row["reading"] for row in db.rows(CYPHER["view_readings"], ids=ids)}
 
 
 def properties(db: Database, source: str) -> dict[str, list[str]]:
-    """By label or type of edge."""
+    """The names of the properties of each node label and each type of edge."""
     return {row["owner"]: sorted(row["names"]) for row in db.rows(CYPHER["view_properties"], source=source)}
 
 

@@ -11,7 +11,6 @@ from helpers import filler, row
 import syntaxlens
 from syntaxlens.dash_app.app import create_app
 from syntaxlens.dash_app.atlas import Atlas
-from syntaxlens.dash_app.framework import routing
 from syntaxlens.dash_app.framework.access import Access
 from syntaxlens.dash_app.framework.address import Address, feature_path
 from syntaxlens.dash_app.framework.page_request import PageRequest
@@ -132,7 +131,7 @@ def test_settings_that_make_no_sense_are_ignored(app, value):
 
 
 def test_an_empty_database_tells_how_to_load(app, monkeypatch):
-    monkeypatch.setattr(routing.browse, "source_nodes", lambda db: {})
+    monkeypatch.setattr(listings, "source_nodes", lambda db: {})
     assert "syntaxlens load PATH" in said(app, "/")
     assert answer(app, "/")["retry"]
 
@@ -216,7 +215,11 @@ def test_a_link_lights_a_list_of_features(app, db):
 
 def test_a_score_is_coloured_in_fifths(db, sample):
     scored = atlas(db, source="sample/wide", colour="max_activation")
-    sizes = scored.points.drop_nulls("max_activation").filter(pl.col("contexts") > 0)["group"].value_counts()["count"]
+    sizes = (
+        scored.coloured.points.drop_nulls("max_activation")
+        .filter(pl.col("contexts") > 0)["group"]
+        .value_counts()["count"]
+    )
     assert sizes.to_list() == pytest.approx([139] * 5, abs=6)
 
 

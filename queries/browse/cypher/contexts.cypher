@@ -1,6 +1,14 @@
-// A feature's contexts, strongest first. Outliers come last.
-MATCH (:Feature {id: $feature})-[context:PEAKS_AT]->(peak)-[:IN_SENTENCE]->(sentence)
-RETURN context.rank AS rank, context.activation AS activation, sentence.text AS text, peak.text AS peak,
-       context.piece AS piece, context.strong AS strong, sentence.cut AS cut,
-       coalesce(context.outlier, false) AS outlier
+// A feature's contexts, strongest first and outliers last. `words` has the peak's sentence and its neighbours beyond it.
+MATCH (:Feature {id: $feature})-[context:PEAKS_AT]->(peak)-[:IN_SENTENCE]->(sentence)-[:IN_WINDOW]->(window)
+CALL (peak, sentence) {
+  MATCH (sentence)<-[:IN_SENTENCE]-(token) RETURN token
+  UNION MATCH (peak)<-[:NEXT*1..12]-(token) RETURN token
+  UNION MATCH (peak)-[:NEXT*1..8]->(token) RETURN token
+}
+OPTIONAL MATCH (token)<-[:DEP]-(head)
+WITH context, peak, sentence, window,
+     collect([token.i, token.text, token.lemma, token.pos, token.dep, coalesce(head.i, token.i), token.space]) AS words
+RETURN context.rank AS rank, context.activation AS activation, context.strong AS strong, context.piece AS piece,
+       context.offset AS offset, peak.i AS peak, sentence.cut AS cut, window.id AS window, words,
+       coalesce(context.outlier, false) AS outlier, sentence.text AS text
 ORDER BY rank

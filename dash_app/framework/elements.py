@@ -1,7 +1,7 @@
 """Plain elements that the browser draws as one component.
 
 Dash tracks each of its components, which is too slow for the thousand shaded words of a list of contexts.
-assets/components.js hands these to React, so text is never read as HTML.
+elements.js hands these to React, so text is never read as HTML.
 """
 
 from typing import Any
@@ -15,12 +15,12 @@ Tag = dict[str, Any]
 
 
 def tag(name: str, /, *children: Any, cls: str | None = None, **attributes: Any) -> Tag:
-    """Children are text and other tags. None and False are left out. A capitalised name is a component of assets/."""
+    """Children are text and other tags. None and False are left out. A capitalised name is a `component`."""
     return {"tag": name, "with": attributes | {"className": cls} if cls else attributes, "in": children}
 
 
 def link(address: Address, changes: Changes, /, *children: Any, **attributes: Any) -> Tag:
-    """A click applies the changes to the address as it is by then; `href` serves a new tab."""
+    """A click applies the changes to the browser's present address. The `href` is for opening a new tab."""
     return tag("a", *children, href=str(address.changed(changes)), changes=changes, **attributes)
 
 
@@ -29,7 +29,7 @@ def markup(*tags: Any) -> Any:
 
 
 def component(name: str, /, **props: Any) -> Any:
-    """One of the components in assets/components.js."""
+    """A React component that one of the app's scripts has put in `window.syntaxlens`."""
     return {"namespace": "syntaxlens", "type": name, "props": props}
 
 

@@ -1,57 +1,23 @@
-// The browser's half of markup.py and pictures/canvas.py.
-window.syntaxlens = window.syntaxlens || {};
-
+// The browser's half of pictures/canvas.py. It uses private parts of Cytoscape, so pyproject.toml pins that.
 (() => {
   const lens = window.syntaxlens;
-  const h = (...given) => React.createElement(...given);
+  const { h } = lens;
   const graphIn = (element) => element.querySelector(".canvas")._cyreg.cy;
-
-  function draw(node) {
-    if (!node?.tag) return node;
-    const { changes, save, ...props } = node.with;
-    if (save) props.onClick = () => download(save);
-    if (changes) {
-      props.onClick = (event) => {
-        if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-        event.preventDefault();
-        lens.go(changes);
-      };
-    }
-    if (node.tag === "form") {
-      props.onSubmit = (event) => {
-        event.preventDefault();
-        lens.go(Object.fromEntries(new FormData(event.target)));
-      };
-    }
-    return h(/^[A-Z]/.test(node.tag) ? lens[node.tag] : node.tag, props, ...node.in.map(draw));
-  }
 
   function pictureFile(frame, format) {
     frame.reveal();
     const cy = graphIn(frame);
     if (format === "svg") return new Blob([cy.svg({ full: true, bg: "white" })], { type: "image/svg+xml" });
     const { w, h: height } = cy.elements().boundingBox();
-    const scale = Math.min(4, 16000 / Math.max(w, height), Math.sqrt(1e8 / (w * height))); // a canvas's limits
+    const scale = Math.min(4, 16000 / Math.max(w, height), Math.sqrt(1e8 / (w * height))); // browsers refuse a larger canvas
     return cy.png({ full: true, bg: "white", scale, output: "blob" });
   }
 
-  async function download({ selector, format, filename }) {
-    const href = URL.createObjectURL(await document.querySelector(selector).file(format));
-    const name = `${filename.replace(/[^\p{L}\p{N}.]+/gu, "-")}.${format}`;
-    Object.assign(document.createElement("a"), { href, download: name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60000);
-  }
-
-  lens.draw = draw;
-  lens.Markup = ({ tags }) => h(React.Fragment, null, ...tags.map(draw));
-  window.dashAgGridComponentFunctions = { ...window.dashAgGridComponentFunctions, Markup: ({ value }) => draw(value) ?? null };
-
-  // The canvas is only as large as its frame, and pans as the frame scrolls.
-  const scrolled = {};
+  const scrolled = {}; // each picture's last scroll position, by its name
   const keys = new WeakMap();
   let drawings = 0;
 
-  const ROWS_AHEAD = 150; // pixels
+  const ROWS_AHEAD = 150; // pixels below the visible part that are drawn in advance
 
   // Hands out a tall picture's elements from the top down, so that what is in sight need not wait for the rest.
   class Rows {
@@ -68,6 +34,7 @@ window.syntaxlens = window.syntaxlens || {};
     }
   }
 
+  // The canvas is only as large as its frame, and pans as the frame scrolls.
   function Frame({ name, scene, description, elements, stylesheet, bounds: [left, top, right, bottom], focus, height, inRows }) {
     const frame = React.useRef();
     const [rows] = React.useState(() => (inRows ? new Rows(elements) : null));
@@ -101,7 +68,7 @@ window.syntaxlens = window.syntaxlens || {};
       element.scrollTo(...(scrolled[name]?.scene === scene ? scrolled[name].at : centred));
       pan();
       element.onscroll = pan;
-      element.onpointerenter = () => cy.resize(); // or clicks miss, once the content above has moved the canvas
+      element.onpointerenter = () => cy.resize(); // Cytoscape must measure its position again if the page has moved it
       cy.on("resize", pan);
       cy.on("tap", "node[changes]", (event) => lens.go(event.target.data("changes")));
       cy.on("mouseover mouseout", "node[tip]", (event) => {

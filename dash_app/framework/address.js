@@ -1,15 +1,8 @@
-// The address is the state: every control changes it, and the server answers with what must change on screen.
-window.syntaxlens = window.syntaxlens || {};
-window.dash_clientside = window.dash_clientside || {};
-
+// The browser's half of address.py and routing.py. Every control changes the address, and the server answers with
+// the properties that must change on screen. `syntaxlens.settings` is the table in settings.py.
 (() => {
+  const lens = window.syntaxlens;
   const RETRY_MS = 2000;
-  // A branch is named by its place in one picture, and a region by its place on one map.
-  const BRANCHES = ["pick", "open", "pick2", "open2"];
-  const OUTDATES = {
-    by: BRANCHES, align: BRANCHES, weak: BRANCHES, map: ["zoom", "lasso"], colour: ["only"],
-    source: ["features", "shared", "family", "split", "run"], with: ["split", "zoom"],
-  };
   const setProps = (id, props) => window.dash_clientside.set_props(id, props);
   const here = () => location.pathname + location.search;
   const { promise: started, resolve: start } = Promise.withResolvers();
@@ -17,8 +10,8 @@ window.dash_clientside = window.dash_clientside || {};
   let asked = 0;
   let timer;
 
-  // Null if the app does not answer.
-  const post = (path, data) =>
+  // Resolves to null if the app does not answer.
+  lens.post = (path, data) =>
     fetch(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(data) })
       .then((response) => response.json())
       .catch(() => null);
@@ -27,7 +20,7 @@ window.dash_clientside = window.dash_clientside || {};
     clearTimeout(timer);
     document.body.dataset.state = "waiting";
     const number = ++asked;
-    const answer = await post("/_show", { url: here(), screen: [innerWidth, innerHeight], shown });
+    const answer = await lens.post("/_show", { url: here(), screen: [innerWidth, innerHeight], shown });
     await started;
     if (number !== asked) return;
     if (answer) show(answer);
@@ -50,42 +43,41 @@ window.dash_clientside = window.dash_clientside || {};
     timer = setTimeout(ask, milliseconds);
   }
 
-  function visit(url) {
-    if (url.href === location.href) return;
-    history.pushState(null, "", url);
-    ask();
-  }
+  const sourceOf = (url) => url.searchParams.get("source") || decodeURIComponent(/^\/feature\/(.*)\//.exec(url.pathname)?.[1] ?? "");
 
-  function go({ path, fresh, ...settings }) {
-    const url = new URL(location);
-    if (fresh) url.search = "";
-    if (path) url.pathname = path;
-    if ("view" in settings) {
-      for (const name of BRANCHES) if (/^[LCR]/.test(url.searchParams.get(name))) url.searchParams.delete(name);
-    }
-    for (const [name, value] of Object.entries(settings)) {
-      if (value === null || value === "") url.searchParams.delete(name);
+  // The same as `Address.changed` in Python.
+  lens.changed = ({ fresh, ...changes }, before = new URL(location)) => {
+    const url = new URL(fresh ? before.pathname : before, before);
+    for (const [name, value] of Object.entries(changes)) {
+      if (name === "path") url.pathname = value;
+      else if (["", lens.settings[name]?.default].includes(String(value ?? ""))) url.searchParams.delete(name);
       else url.searchParams.set(name, value);
     }
-    visit(url);
-  }
+    const causes = Object.keys(changes).filter((name) => name !== "source");
+    if (sourceOf(url) !== sourceOf(before)) causes.push("source");
+    for (const name of causes.flatMap((cause) => lens.settings[cause]?.resets ?? [])) {
+      if (!(name in changes)) url.searchParams.delete(name);
+    }
+    return url.href;
+  };
 
-  const without = (names) => Object.fromEntries(names.map((name) => [name, null]));
-  const setting = (name) => new URLSearchParams(location.search).get(name);
-  Object.assign(window.syntaxlens, { go, post, setting, without });
+  lens.go = (changes) => {
+    const url = lens.changed(changes);
+    if (url === location.href) return;
+    history.pushState(null, "", url);
+    ask();
+  };
 
   window.dash_clientside.address = {
     start: () => void start(),
-    search(_, text) {
-      go({ q: text.trim(), first: text.trim() && 1, ...without(["zoom", "lasso", "only", "features", "shared", "like"]) });
-    },
+    search: (_, text) => lens.go({ q: text.trim(), first: text.trim() && 1 }),
     set(value, id) {
-      go({ ...without(OUTDATES[id.setting] ?? []), [id.setting]: value === true ? 1 : value || null });
+      lens.go({ [id.setting]: value === true ? 1 : value || null });
       return window.dash_clientside.no_update;
     },
   };
 
-  ask(); // the server can work while the other scripts load
+  ask(); // now, so that the server works while the other scripts load
   addEventListener("popstate", ask);
   addEventListener("resize", () => askIn(200));
   addEventListener("keydown", (event) => {

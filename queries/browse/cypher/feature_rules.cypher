@@ -1,2 +1,0 @@
-MATCH (feature:Feature {id: $name})
-// include rule_columns

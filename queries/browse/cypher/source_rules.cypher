@@ -1,3 +1,0 @@
-MATCH (:Source {name: $name})-[:HAS_FEATURE]->(feature)
-WITH feature ORDER BY feature.index
-// include rule_columns

@@ -1,3 +1,0 @@
-// Chosen properties of every feature of a source.
-MATCH (:Source {name: $source})-[:HAS_FEATURE]->(feature)
-RETURN [name IN $properties | feature[name]] AS values
