@@ -3,7 +3,8 @@ BIN := .venv/bin
 PACKAGES := analysis api common dash_app loader parsing queries store
 # A strict editable install links files one by one, so it is repeated when the list of files changes.
 FILES := $(shell find $(PACKAGES) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
-INSTALL := PYTHONWARNINGS=ignore $(BIN)/pip install --quiet --disable-pip-version-check
+# Where a package's newest release has no wheel for this machine, as on Intel Macs, an older wheel beats compiling it.
+INSTALL := PYTHONWARNINGS=ignore $(BIN)/pip install --quiet --disable-pip-version-check --prefer-binary
 # Container images set this. Every process would then compile the source of all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -20,7 +21,7 @@ test: install .venv/dev
 test-long: install .venv/dev
 	$(BIN)/python scripts/install_browser.py
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup --long
-	$(BIN)/pytest --newest-neo4j $(addprefix tests/test_,loading.py patterns.py find.py guard.py rules.py comparing.py)
+	$(BIN)/pytest --newest-neo4j $(addprefix tests/test_,loading.py patterns.py find.py guard.py rules.py comparing.py analyse.py)
 
 lint: install .venv/dev .venv/biome/bin/biome
 	.venv/biome/bin/biome lint --error-on-warnings dash_app

@@ -277,25 +277,14 @@ def strong(peaks):
     return len(peaks) - len(peaks) // 4
 
 
-def run_until_killed(code, before, *arguments, count=1):
-    """Run Python code that is killed, as by `kill -9`, at the `count`-th call of the function `before`.
+def run_until_killed(code, step, *arguments, count=1, after=False, may_finish=False):
+    """Run Python code that is killed, as by `kill -9`, before (or `after`) it takes a step for the `count`-th time.
 
-    `before` is `MODULE:NAME`, or `MODULE:NAME:TEXT` to count only the calls that have TEXT in an argument.
+    `step` is a function, `MODULE:NAME`; or `MODULE:NAME:TEXT`, for only the calls that have TEXT in an argument; or
+    `disk`, for any change to a file's or a folder's name or existence.
     """
-    script = f"""
-import os, pkgutil, signal, sys, syntaxlens
-module, name, *text = {before!r}.split(":", 2)
-path, _, name = name.rpartition(".")
-owner = pkgutil.resolve_name(f"{{module}}:{{path}}")
-function, calls = getattr(owner, name), []
-def doomed(*given, **named):
-    calls.extend([1] if not text or any(text[0] in each for each in given if isinstance(each, str)) else [])
-    if len(calls) == {count}:
-        os.kill(os.getpid(), signal.SIGKILL)
-    return function(*given, **named)
-setattr(owner, name, doomed)
-{code}
-"""
-    killed = subprocess.run([sys.executable, "-c", script, *map(str, arguments)], capture_output=True, text=True)
-    assert killed.returncode == -9, f"{before} was not reached: {killed.stderr}"
+    script = f"import killing, sys, syntaxlens\nkilling.arm({step!r}, {count}, {after})\n{code}"
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    killed = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parent)
+    assert killed.returncode == -9 or (may_finish and not killed.returncode), f"{step} was not reached: {killed.stderr}"
     return killed

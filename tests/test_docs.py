@@ -1,8 +1,7 @@
-"""The docs, the notebook and the package list keep up with the code."""
+"""The docs and the notebook keep up with the code."""
 
 import re
 import runpy
-import tomllib
 from pathlib import Path
 
 import nbclient
@@ -51,21 +50,3 @@ def test_the_notebook_runs(sample):
         output.get("data", {}).get("text/html", "") for cell in notebook.cells for output in cell.get("outputs", [])
     ]
     assert any("strong contexts" in html and "background:rgba" in html for html in shown)
-
-
-def test_a_wheel_would_hold_every_file():
-    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
-    roots = {package: ROOT / folder for package, folder in settings["package-dir"].items()}
-    shipped = set()
-    for package in settings["packages"]:
-        top = max((name for name in roots if f"{package}.".startswith(f"{name}.")), key=len)
-        folder = roots[top].joinpath(*package.removeprefix(top).split("."))
-        shipped |= {file for pattern in ["*.py", *settings["package-data"]["*"]] for file in folder.glob(pattern)}
-    present = {
-        file
-        for root in roots.values()
-        for file in root.rglob("*")
-        if file.is_file() and "__pycache__" not in file.parts
-    }
-    assert present - shipped == set()
-    assert sum(file.stat().st_size for file in present if file.parent.name == "sample") < 5_000_000

@@ -2,12 +2,10 @@
 
 import os
 import shutil
-import subprocess
-import sys
 from itertools import count
 
 import pytest
-from helpers import row, write_lines
+from helpers import row, run_until_killed, write_lines
 
 import syntaxlens
 from syntaxlens import DatabaseError
@@ -32,26 +30,17 @@ INSTALLATION = {
     "data/databases/system/neostore": "their users",
     "data/dbms/auth.ini": "their hash",
 }
-# Adopts a graph, and dies as by `kill -9` before its n-th change to the disk.
-DOOMED = """
-import errno, os, sys
+# With 2 disks, nothing can be renamed out of the new graph's folder, so it has to be copied.
+SWAP = """
+import errno
 from pathlib import Path
-from syntaxlens.store.server import Server
-ours, other, disks = Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3])
-def watch(event, arguments):
-    if event == "os.rename" and disks == 2 and Path(arguments[0]).is_relative_to(other):
+from syntaxlens.store import swap
+data, new, disks = Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3])
+def refuse_to_cross(event, arguments):
+    if event == "os.rename" and disks == 2 and Path(arguments[0]).is_relative_to(new):
         raise OSError(errno.EXDEV, "Invalid cross-device link")
-    if event in ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "shutil.copyfile"):
-        steps[0] -= 1
-        if steps[0] < 0:
-            os._exit(9)
-for attempt in sys.stdin:
-    if not os.fork():
-        steps = [int(attempt)]
-        sys.addaudithook(watch)
-        Server(ours).adopt(Server(other))
-        os._exit(0)
-    print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+sys.addaudithook(refuse_to_cross)
+swap.replace(data, new)
 """
 
 
@@ -98,11 +87,9 @@ def test_the_users_files_in_scratch_are_kept(bare_home, tmp_path, is_link):
 
 
 def test_what_killed_commands_left_in_scratch_is_cleared(bare_home):
-    killed = (
-        "import os; from syntaxlens.common import folders\nwith folders.scratch() as f: (f/'x').touch(); os._exit(9)"
-    )
+    killed = "from syntaxlens.common import folders\nwith folders.scratch() as folder: (folder / 'work').touch()"
     with folders.scratch() as in_use:
-        assert subprocess.run([sys.executable, "-c", killed]).returncode == 9
+        run_until_killed(killed, "pathlib:Path.touch", after=True)
         unmarked = {"lock": "", "tmpab12cd34/lock": "", "tmpab12cd34/0/facts": "", "tmpab12cd34/0/tokens": ""}
         root = make(bare_home / "scratch", unmarked)
         assert len(list(root.iterdir())) == 4
@@ -194,23 +181,20 @@ def test_adopting_a_graph_killed_at_every_step_leaves_the_old_or_the_new(bare_ho
     ours, other, outcomes = Server.of_home(), Server(tmp_path / "aside"), []
     old, new = graph("old") | {"databases/system/a": "old"}, graph("new")
     kept = {"dbms/auth.ini": "ours", "databases/movies/a": "the user's", "dumps/neo4j.dump": "the user's"}
-    command = [sys.executable, "-c", DOOMED, ours.folder, other.folder, str(disks)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as doomed:
-        for step in count():
-            make(ours.folder, {"password": "0f" * 24})
-            make(ours.data, old | kept)
-            make(other.data, new | {"dbms/auth.ini": "other", "databases/system/a": "other"})
-            print(step, file=doomed.stdin, flush=True)
-            code = int(doomed.stdout.readline())
-            shutil.rmtree(other.folder)  # as the next command clears the scratch folder
-            with ours.paused():
-                found = contents(ours.data)
-            assert found in (old | kept, new | kept), step
-            outcomes.append(found == new | kept)
-            shutil.rmtree(ours.data)
-            if code != 9:
-                break
-    assert code == 0 and outcomes == sorted(outcomes) and set(outcomes) == {False, True}
+    for step in count(1):
+        make(ours.folder, {"password": "0f" * 24})
+        make(ours.data, old | kept)
+        make(other.data, new | {"dbms/auth.ini": "other", "databases/system/a": "other"})
+        killed = run_until_killed(SWAP, "disk", ours.data, other.data, disks, count=step, may_finish=True)
+        shutil.rmtree(other.folder)  # as the next command clears the scratch folder
+        with ours.paused():
+            found = contents(ours.data)
+        assert found in (old | kept, new | kept), step
+        outcomes.append(found == new | kept)
+        shutil.rmtree(ours.data)
+        if killed.returncode == 0:
+            break
+    assert outcomes == sorted(outcomes) and set(outcomes) == {False, True}
 
 
 def test_a_graph_that_a_killed_restore_of_the_first_release_left_in_scratch_is_taken_back(bare_home):

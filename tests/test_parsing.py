@@ -8,12 +8,14 @@ import numpy as np
 import polars as pl
 import pytest
 import spacy
+from hypothesis import given
+from hypothesis import strategies as st
 
 from syntaxlens.common.errors import InputError
 from syntaxlens.library.loading import SAMPLE
 from syntaxlens.loader.prepare import special_tokens
 from syntaxlens.loader.readers.detokenize import detokenize
-from syntaxlens.parsing import download, lemma_cache, parser, pipelines, typography
+from syntaxlens.parsing import download, fast_parser, lemma_cache, parser, pipelines, typography
 from syntaxlens.parsing.columns import Text, sentences
 
 PAIRS = [
@@ -27,7 +29,12 @@ PAIRS = [
 ]
 
 
-def test_tags_lemmas_and_trees_are_those_of_the_stock_pipeline():
+def test_tags_lemmas_and_trees_are_those_of_the_stock_pipeline(monkeypatch):
+    annotate, find, fast_docs, cached_tokens = fast_parser.annotate, lemma_cache.Lookup.find, [], []
+    monkeypatch.setattr(fast_parser, "annotate", lambda nlp, docs: fast_docs.extend(docs) or annotate(nlp, docs))
+    monkeypatch.setattr(
+        lemma_cache.Lookup, "find", lambda self, given, opens: cached_tokens.extend(given) or find(self, given, opens)
+    )
     windows = pl.read_parquet(SAMPLE / "wide.parquet")["tokens"].unique(maintain_order=True).gather_every(12)
     texts = [*map(Text.whole, PAIRS), *(detokenize(t, "bytes", special_tokens.among(t))[0] for t in windows.to_list())]
     texts = [Text.whole(typography.plain(text[start:end]).text) for text, segments in texts for start, end in segments]
@@ -40,7 +47,7 @@ def test_tags_lemmas_and_trees_are_those_of_the_stock_pipeline():
     found = parser.parse(pipelines.DEFAULT, texts).select(
         "text", "lemma", "pos", "tag", "dep", pl.col("head") - pl.col("i"), pl.col("sentence") == pl.col("i"), "space"
     )
-    assert len(expected) > 20_000
+    assert sum(map(len, fast_docs)) == len(cached_tokens) == len(expected) > 20_000  # all took both fast paths
     assert found.rows() == expected
 
 
@@ -84,6 +91,11 @@ def test_apostrophes_and_spacing_change_no_tree_and_stay_as_written(written):
         1,
         1,
     ]
+
+
+@given(st.text("as1'’´`  \t\xa0\u200b\n", max_size=8))
+def test_is_plain_agrees_with_plain(text):
+    assert typography.is_plain(text) == (typography.plain(text).text == text)
 
 
 def test_threads_that_meet_new_words_at_once_get_their_own_lemmas(monkeypatch):

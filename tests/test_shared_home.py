@@ -3,12 +3,11 @@
 import json
 import shutil
 import socket
-import subprocess
-import sys
 
 import neo4j
 import psutil
 import pytest
+from helpers import run_until_killed
 
 import syntaxlens
 from syntaxlens import DatabaseError
@@ -17,18 +16,8 @@ from syntaxlens.store import ownership, programs
 from syntaxlens.store.database import connect
 from syntaxlens.store.server import Server
 
-# A restore that dies as by `kill -9` once the given function has returned, or before it renames to the given path.
-DOOMED = """
-import os, signal, sys, syntaxlens
-from syntaxlens.store.server import Server
-file, step = sys.argv[1:]
-def die():
-    os.kill(os.getpid(), signal.SIGKILL)
-if original := getattr(Server, step, None):
-    setattr(Server, step, lambda *arguments, **options: (original(*arguments, **options), die()))
-sys.addaudithook(lambda event, paths: event == "os.rename" and str(paths[1]).endswith(step) and die())
-syntaxlens.db.restore(file, replace=True)
-"""
+RESTORE = "syntaxlens.db.restore(sys.argv[1], replace=True)"
+SERVER = "syntaxlens.store.server:Server"
 
 
 def say(word):
@@ -130,12 +119,17 @@ def test_a_home_that_is_backed_up_stopped_copied_and_moved(new_home, cli, tmp_pa
 def test_a_restore_killed_at_each_step_leaves_a_whole_graph_and_no_server(new_home, tmp_path):
     say("backed up")
     syntaxlens.db.backup(backup := tmp_path / "graph.dump")
-    steps = dict.fromkeys(["admin", "start", "data/arriving", "data/committed"], "present")
-    steps |= dict.fromkeys(["data/databases/neo4j", "data/transactions/neo4j", "adopt"], "backed up")
-    for step, expected in steps.items():
+    for step, expected in [
+        (f"{SERVER}.admin", "present"),
+        (f"{SERVER}.start", "present"),
+        ("os:rename:data/arriving", "present"),
+        ("os:rename:data/committed", "present"),
+        ("os:rename:data/databases/neo4j", "backed up"),
+        ("os:rename:data/transactions/neo4j", "backed up"),
+        (f"{SERVER}.adopt", "backed up"),
+    ]:
         say("present")
-        killed = subprocess.run([sys.executable, "-c", DOOMED, backup, step], capture_output=True, text=True)
-        assert killed.returncode == -9, killed.stderr
+        run_until_killed(RESTORE, step, backup, after=step.startswith(SERVER))
         with folders.scratch():  # as any load does
             pass
         syntaxlens.db.stop()
