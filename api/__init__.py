@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    # Lazy, so that `syntaxlens --help` and the parser's workers do not wait for what they never use.
+    # The API is imported on first use, so that `syntaxlens --help` and the parser's workers start quickly.
     if name not in ("analysis", "cli", "common", "dash_app", "library", "loader", "parsing", "queries", "store"):
         library = import_module("syntaxlens.library")
         if name == "__all__" or name in library.__all__:

@@ -18,14 +18,14 @@ def by_count(items: Iterable[T], most: int) -> Iterator[list[T]]:
 
 
 def by_weight(weights: Sequence[int] | np.ndarray, most: int) -> list[slice]:
-    """Runs of neighbours that weigh about `most` together. An item is never split."""
+    """Cut a list into slices whose weights add up to about `most`. An item is never split."""
     before = np.cumsum(weights, dtype=np.int64) - weights
     starts = np.unique(before // most, return_index=True)[1].tolist()
     return [slice(*ends) for ends in pairwise([*starts, len(weights)])]
 
 
 def until(stop: Event, items: Iterable[T]) -> Iterator[T]:
-    """The items, unless `stop` is set meanwhile. A thread cannot be interrupted in any other way."""
+    """Yield the items, and raise CancelledError once `stop` is set. A thread cannot be interrupted in any other way."""
     for item in items:
         if stop.is_set():
             raise CancelledError

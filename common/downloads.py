@@ -11,9 +11,9 @@ from syntaxlens.common.terminal import notice
 
 
 def fetched(name: str, what: str, fetch: Callable[[Path], Path]) -> Path:
-    """The cached folder `name`. If it is missing, `fetch` builds it inside a scratch folder and returns it.
+    """Return the cached folder `name`. If it is missing, `fetch` must build it in a scratch folder and return it.
 
-    The scratch folder outlives a failure, so that `fetch` can resume.
+    The scratch folder is kept after a failure, so that `fetch` can resume.
     """
     folder = folders.cache() / name
     if folder.exists():

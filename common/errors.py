@@ -29,7 +29,7 @@ class DatabaseError(SyntaxlensError):
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:
-    """A sentence that offers the closest known names, or nothing when none is close."""
+    """Return a sentence that offers the closest known names, or an empty string if none is close."""
     names = {name.lower(): name for name in known}
     close = [names[name] for name in difflib.get_close_matches(wrong.lower(), names)]
     return f" Did you mean {' or '.join(close)}?" if close else ""

@@ -12,7 +12,7 @@ _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
 
 def to_json(frame: pl.DataFrame) -> str:
-    """One array of objects, a line each."""
+    """Write one array, with an object on each line."""
     rows = ",\n".join(map(as_json, frame.iter_rows(named=True)))
     return f"[\n{rows}\n]\n" if rows else "[]\n"
 
@@ -22,7 +22,7 @@ def to_json_lines(frame: pl.DataFrame) -> str:
 
 
 def to_csv(frame: pl.DataFrame, separator: str = ",") -> str:
-    flat = _as_text(frame, [name for name, kind in frame.schema.items() if kind.is_nested() or kind == pl.Object])
+    flat = _as_text(frame, [name for name, dtype in frame.schema.items() if dtype.is_nested() or dtype == pl.Object])
     # The headings are written as a row of text, since two of them can be equal once they are marked.
     headings = pl.DataFrame({name: [name] for name in flat.columns})
     as_text = pl.col(pl.String).str.replace(_FORMULA, "'$1")
@@ -38,15 +38,15 @@ def to_tsv(frame: pl.DataFrame) -> str:
 def to_parquet(frame: pl.DataFrame) -> bytes:
     """A column that Parquet cannot hold is written as JSON."""
     file = io.BytesIO()
-    _as_text(frame, [name for name, kind in frame.schema.items() if not _fits_parquet(kind)]).write_parquet(file)
+    _as_text(frame, [name for name, dtype in frame.schema.items() if not _fits_parquet(dtype)]).write_parquet(file)
     return file.getvalue()
 
 
-def _fits_parquet(kind: Any) -> bool:
-    """Parquet has no type for mixed values, or for a map without keys."""
-    if isinstance(kind, pl.Struct):
-        return bool(kind.fields) and all(_fits_parquet(field.dtype) for field in kind.fields)
-    return _fits_parquet(kind.inner) if isinstance(kind, pl.List) else kind != pl.Object
+def _fits_parquet(dtype: Any) -> bool:
+    """Tell whether Parquet can hold this type. It has none for mixed values, or for a map without keys."""
+    if isinstance(dtype, pl.Struct):
+        return bool(dtype.fields) and all(_fits_parquet(field.dtype) for field in dtype.fields)
+    return _fits_parquet(dtype.inner) if isinstance(dtype, pl.List) else dtype != pl.Object
 
 
 def as_json(value: Any) -> str:
@@ -57,7 +57,7 @@ def as_json(value: Any) -> str:
 
 
 def _finite(value: Any) -> Any:
-    """JSON has no NaN and no infinity."""
+    """Replace NaN and infinity, which JSON lacks, by None."""
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -20,12 +20,12 @@ SCRATCH_NAME = re.compile(r"(syntaxlens-|tmp)[a-z0-9_]{8}")
 
 
 def home() -> Path:
-    """The user's data: the managed database and unfinished loads."""
+    """Return the folder of the user's data: the managed database and unfinished loads."""
     return _folder("SYNTAXLENS_HOME", platformdirs.user_data_dir("syntaxlens", appauthor=False))
 
 
 def cache() -> Path:
-    """What can be downloaded again."""
+    """Return the folder of what can be downloaded again."""
     return _folder("SYNTAXLENS_CACHE", platformdirs.user_cache_dir("syntaxlens", appauthor=False))
 
 
@@ -34,7 +34,7 @@ def _folder(variable: str, default: str) -> Path:
 
 
 def private(folder: Path) -> Path:
-    """The folder, made if need be so that only this user can enter it."""
+    """Return the folder. If it is missing, create it so that only this user can enter it."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 
@@ -84,9 +84,9 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def scratch() -> Iterator[Path]:
-    """A folder for one command's working files. Those that killed commands left are cleared.
+    """Make a folder for one command's working files, and clear those that killed commands left.
 
-    The home's `scratch` can be a link to a larger disk, and can hold the user's own files.
+    The home's `scratch` can be a link to a larger disk and can hold the user's own files, so nothing else is deleted.
     """
     root = private(home() / "scratch")
     for old in root.iterdir():
@@ -95,7 +95,7 @@ def scratch() -> Iterator[Path]:
     folder = Path(tempfile.mkdtemp(prefix="syntaxlens-", dir=root))
     try:
         with FileLock(folder / "lock"):
-            (folder / MARKER).write_text(machine.identity())  # after the lock, or it would look abandoned
+            (folder / MARKER).write_text(machine.identity())  # only once it is locked, or it would look abandoned
             yield folder
     finally:
         _remove_scratch(folder)
@@ -118,9 +118,9 @@ def is_abandoned(folder: Path) -> bool:
 
 
 def _is_unmarked_scratch(folder: Path) -> bool:
-    """Version 0.1.0 wrote no marker, so its folders are known by all that they hold.
+    """Recognise a scratch folder of version 0.1.0, which wrote no marker, by its contents.
 
-    Those of a restore do not count, as they can hold the only copy of a graph.
+    The folders of a restore do not count, because they can hold the only copy of a graph.
     """
     names = {path.name for path in folder.iterdir()}
     sources = {name for name in names if name.isdigit() and (folder / name / "facts").is_file()}
@@ -133,7 +133,7 @@ def _is_unmarked_scratch(folder: Path) -> bool:
 
 
 def _remove_scratch(folder: Path) -> None:
-    """The marker goes last, so that a removal that is killed is finished by the next command."""
+    """Delete a scratch folder. Its marker goes last, so that the next command can finish a removal that is killed."""
     with suppress(OSError):
         for path in set(folder.iterdir()) - {folder / MARKER, folder / "lock"}:
             if path.is_dir() and not path.is_symlink():

@@ -12,7 +12,7 @@ _PROCESS = Path("/proc/self")
 
 
 def memory() -> int:
-    """In bytes."""
+    """Return how many bytes of memory this process may use."""
     allowed = [psutil.virtual_memory().total]
     for group in _control_groups("memory"):
         for name in "memory.max", "memory.high", "memory.limit_in_bytes":
@@ -36,30 +36,30 @@ def cores() -> int:
 
 
 def _slurm(name: str) -> int:
-    """Zero where there is no limit, as in Slurm's own `--mem=0`."""
+    """Read one of a Slurm job's limits. Zero means that there is none, as in Slurm's own `--mem=0`."""
     value = os.environ.get(f"SLURM_{name}", "")
     return int(value) if value.isdecimal() else 0
 
 
 def _numbers(file: Path) -> list[int]:
-    """The limits in a cgroup's file. `max` and `-1` mean that there is none."""
+    """Read the limits in a cgroup's file. `max` and `-1` mean no limit, and are left out."""
     with suppress(OSError):
         return [int(word) for word in file.read_text().split() if word.isdecimal()]
     return []
 
 
 def _control_groups(controller: str) -> Iterator[Path]:
-    """The folders of this process's cgroup and of all above it, since each one's limit binds. Versions 1 and 2."""
+    """Yield the folders of this process's cgroup (version 1 or 2) and of all above it, since their limits apply too."""
     try:
         memberships = [line.split(":", 2) for line in (_PROCESS / "cgroup").read_text().splitlines()]
         mounts = [line.split() for line in (_PROCESS / "mountinfo").read_text(errors="replace").splitlines()]
     except OSError:  # only Linux has them
         return
     paths = {name: Path(path) for _, names, path in memberships for name in names.split(",")}
-    for _, _, _, root, mount_point, *_, kind, _, options in mounts:
-        if kind == "cgroup2":
+    for _, _, _, root, mount_point, *_, file_system, _, options in mounts:
+        if file_system == "cgroup2":
             path = paths.get("")
-        elif kind == "cgroup" and controller in options.split(","):
+        elif file_system == "cgroup" and controller in options.split(","):
             path = paths.get(controller)
         else:
             continue

@@ -14,14 +14,14 @@ _LOCAL_LOCKS = {
 
 
 def identity() -> str:
-    """The host's name, then the id of the running kernel, which all its containers share."""
+    """Return the host's name and the id of its running kernel. Containers on one machine share the second."""
     with suppress(OSError):
         return f"{socket.gethostname()} {Path('/proc/sys/kernel/random/boot_id').read_text().strip()}"
     return socket.gethostname()
 
 
 def sees_locks_of(other: str, folder: Path) -> bool:
-    """Whether a lock in `folder` that is free here is also free on the machine with the identity `other`."""
+    """Tell whether a lock that the machine `other` holds in `folder` would be visible from here."""
     return bool(set(other.split()) & set(identity().split())) or not _mount(folder) & _LOCAL_LOCKS
 
 

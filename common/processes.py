@@ -1,4 +1,4 @@
-"""Worker processes, for work that holds Python's lock."""
+"""Worker processes, for work that holds Python's global interpreter lock."""
 
 import gc
 import os
@@ -20,12 +20,12 @@ _ONE_THREAD = dict.fromkeys(
 
 
 def workers() -> int:
-    """How many this process is allowed the cores and the memory for."""
+    """Return how many workers fit in the cores and the memory that this process may use."""
     return max(1, min(int(loky.cpu_count()), limits.cores(), limits.memory() // _WORKER_BYTES - 2))
 
 
 def pool(count: int, idle_seconds: float | None = None) -> Any:
-    """Unlike multiprocessing, loky works from notebooks and from scripts that have no __main__ guard."""
+    """Start a pool of workers. Unlike multiprocessing, loky works in notebooks, and needs no __main__ guard."""
     return loky.ProcessPoolExecutor(
         count, timeout=idle_seconds, initializer=_serve, initargs=[os.getpid()], env=_ONE_THREAD
     )
@@ -36,12 +36,14 @@ def killed(who: str) -> SyntaxlensError:
 
 
 def _serve(parent: int) -> None:
+    """Set up a worker process."""
+
     def watch() -> None:  # so that no worker is left behind when the loader is killed
         while os.getppid() == parent:
             time.sleep(1)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends its workers
-    gc.set_threshold(100_000)  # spaCy's tables hold so many objects that frequent sweeps cost a tenth of the time
+    gc.set_threshold(100_000)  # spaCy has so many objects that garbage collection would cost a tenth of the time
     if os.getppid() == parent:
         threading.Thread(target=watch, daemon=True).start()

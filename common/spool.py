@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class Spool(Generic[T]):
-    """For this process alone. It keeps no file open, as an input can hold hundreds of sources."""
+    """A list in a file, for use within one process. The file is not kept open, as a load can need hundreds of them."""
 
     def __init__(self, path: Path, values: Iterable[T] = ()) -> None:
         self._path = path
@@ -19,7 +19,7 @@ class Spool(Generic[T]):
         path.write_bytes(b"")
         for value in values:
             self.append(value)
-        self._flush()  # so that threads can share one that is filled here
+        self._flush()  # threads may then read it at once, since reading has nothing left to write
 
     def __len__(self) -> int:
         return len(self._offsets) - 1

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-# Control characters, and those that reorder or break a line: a terminal would obey them.
+# A terminal would obey these: control characters, and those that reorder or break a line.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:
-    """The text on one line, with control characters spelled out as Python would."""
+    """Put the text on one line, with control characters escaped as in Python."""
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
 
 
@@ -26,6 +26,11 @@ def notice(message: str) -> None:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def abridged(items: list[str], most: int, separator: str = ", ") -> str:
+    """List the first few items, and say how many more there are."""
+    return separator.join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
 
 
 @contextmanager

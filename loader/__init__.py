@@ -1,1 +1,1 @@
-"""From a researcher's files to the graph: read, repair, select, parse, align, write."""
+"""The loader takes a researcher's files into the graph. load.py names its stages in order."""

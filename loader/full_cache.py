@@ -22,14 +22,19 @@ from syntaxlens.store.database import Database, Row
 
 @dataclass
 class FullCache:
-    corpus: Corpus  # with firings, and no peaks
-    features: set[int]  # of which it has every firing
+    """A cache's text, parsed, with every firing of its features."""
+
+    corpus: Corpus  # it has firings, but no peaks
+    features: set[int]  # the features whose every firing the cache lists
     skipped: int  # windows left out because the source has them
 
 
 def read(db: Database, given: Input, source: str, options: ReaderOptions, *, only_unseen: bool = False) -> FullCache:
-    """Its text is read as that of `source` was. With `only_unseen`, the windows that the source has are left out."""
-    state, pipeline = listings.source(db, source), pipelines.find(listings.pipeline(db, source))
+    """Read a cache with the parser and the settings that `source` was loaded with.
+
+    With `only_unseen`, the windows that the source already has are left out.
+    """
+    state, pipeline = listings.whole_source(db, source), pipelines.find(listings.pipeline(db, source))
     with folders.scratch() as folder:
         reader = InputReader(folder, None, FeatureRanges(None), keep_silent=True)
         reader.read([given], options)
@@ -62,7 +67,8 @@ def read(db: Database, given: Input, source: str, options: ReaderOptions, *, onl
 
 
 def _seen(db: Database, windows: Windows, source: Row) -> list[int]:
+    """Find which of these windows the source already has."""
     ids = tables.window_ids(db, source["name"])
-    if source.get("unrepaired"):  # format 1 gave some of the same windows other ids
+    if source.get("unrepaired"):  # graph format 1 gave some of the same windows other ids
         return same_windows.match(db, windows, pl.Series(list(ids), dtype=pl.String))["window"].unique().to_list()
     return [window for window in range(len(windows.ids)) if windows.id(window) in ids]

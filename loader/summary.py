@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from syntaxlens.common.terminal import counted
+from syntaxlens.common.terminal import abridged, counted
 
 _LISTED = 20  # special tokens
 
@@ -10,21 +10,21 @@ _LISTED = 20  # special tokens
 @dataclass
 class Summary:
     source: str
-    features: int = 0  # in the input
+    features: int = 0  # how many the input holds
     new: int = 0
     replaced: int = 0
-    without_contexts: int = 0  # dead, or firing only on special tokens
+    without_contexts: int = 0  # features that are dead, or fire only on special tokens
     described: int = 0  # features that got explanations or other facts
-    contexts: int = 0  # of the new and the replaced features
+    contexts: int = 0  # those of the new and the replaced features
     windows: int = 0
     parsed: int = 0
     left_out: dict[str, int] = field(default_factory=dict)  # by reason
-    outliers: int = 0  # contexts
-    special_tokens: dict[str, int] = field(default_factory=dict)  # the windows that have each, commonest first
+    outliers: int = 0  # a count of contexts
+    special_tokens: dict[str, int] = field(default_factory=dict)  # how many windows have each, commonest first
     notes: list[str] = field(default_factory=list)
-    dry_run: bool = False  # then contexts are upper bounds, and the rest is estimated
+    dry_run: bool = False  # in a dry run, the counts are upper bounds, and time and disk are estimates
     seconds: float = 0
-    disk_bytes: int = 0  # needed at the load's peak, estimated
+    disk_bytes: int = 0  # an estimate of the most that the load needs at once
 
     def __str__(self) -> str:
         unchanged = self.features - self.new - self.replaced
@@ -32,25 +32,21 @@ class Summary:
         shown = ", ".join(f"{count:,} {state}" for state, count in states.items() if count)
         lines = [f"{self.source}: {counted(self.features, 'feature')} ({shown})" if shown else f"{self.source}:"]
         if self.contexts:
-            contexts = "up to " * self.dry_run + counted(self.contexts, "context")
-            parsed = f"{self.parsed:,} {'to parse' if self.dry_run else 'parsed'}"
-            lines.append(f"{contexts} in {counted(self.windows, 'window')} ({parsed})")
+            bound, parsed = ("up to ", "to parse") if self.dry_run else ("", "parsed")
+            contexts, windows = counted(self.contexts, "context"), counted(self.windows, "window")
+            lines.append(f"{bound}{contexts} in {windows} ({self.parsed:,} {parsed})")
         if self.without_contexts:
-            lines.append(
-                f"{counted(self.without_contexts, 'feature')} with no usable contexts "
-                "(no positive activation, or only on special tokens)"
-            )
+            said = "with no usable contexts (no positive activation, or only on special tokens)"
+            lines.append(f"{counted(self.without_contexts, 'feature')} {said}")
         if self.described:
             lines.append(f"explanations or statistics for {counted(self.described, 'feature')}")
         lines += [f"left out: {count:,} {reason}" for reason, count in self.left_out.items() if count]
         if self.outliers:
             said = "far stronger than their feature's other contexts: shown, and left out of its analyses"
             lines.append(f"{counted(self.outliers, 'outlier')}, {said}")
-        if special := list(self.special_tokens):
-            more = f" and {len(special) - _LISTED} more" if len(special) > _LISTED else ""
-            lines.append(
-                f"special tokens, not read as text: {' '.join(special[:_LISTED])}{more} (--special adds others)"
-            )
+        if self.special_tokens:
+            special = abridged(list(self.special_tokens), _LISTED, " ")
+            lines.append(f"special tokens, not read as text: {special} (--special adds others)")
         lines += self.notes
         time = f"{self.seconds:.0f} s" if self.seconds < 120 else f"{self.seconds / 60:.1f} min"
         if self.dry_run:

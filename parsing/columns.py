@@ -46,7 +46,7 @@ class Text(NamedTuple):
 
 
 def sentences(tokens: pl.DataFrame) -> pl.DataFrame:
-    """One row for each sentence: window, sentence, last (its last `i`), start, text and cut."""
+    """Make a row for each sentence: window, sentence, last (its last `i`), start, text, and whether it is `cut`."""
     is_last_token = (pl.col("sentence") != pl.col("sentence").shift(-1)) | (pl.col("i").shift(-1) == 0)
     written = pl.when(is_last_token.fill_null(True)).then("text").otherwise(WRITTEN)
     rows = (
@@ -55,7 +55,8 @@ def sentences(tokens: pl.DataFrame) -> pl.DataFrame:
         .agg(pl.col("i").last().alias("last"), pl.col("start").first(), pl.col("written").str.join("").alias("text"))
     )
     text = pl.col("text")
-    # Only the text can tell: models put their start marker before windows that begin in mid-sentence too.
+    # Whether a sentence is cut is judged by its text. A `<bos>` token says nothing, as it also precedes windows that
+    # begin in mid-sentence.
     opens = text.str.contains(r"""^\s*\n|^\s*["'“‘«„(\[¿¡*#-]*\s*[\p{Lu}\p{Lt}\p{Lo}\p{N}]""")
     closes = text.str.contains(r"""[.!?…。！？]\s*["'”’»“)\]]*\s*$|\n\s*$""")
     is_last = pl.col("window").ne_missing(pl.col("window").shift(-1))
@@ -63,7 +64,7 @@ def sentences(tokens: pl.DataFrame) -> pl.DataFrame:
 
 
 def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct rows, and each row's place among them. `np.unique(axis=0)` takes several times as long."""
+    """Return the distinct rows, and each row's index among them. `np.unique(axis=0)` takes several times as long."""
     keys = pl.DataFrame(rows, orient="row").select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
-    _, first, place = np.unique(keys, return_index=True, return_inverse=True)
-    return rows[first], place
+    _, first, index = np.unique(keys, return_index=True, return_inverse=True)
+    return rows[first], index

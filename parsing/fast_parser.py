@@ -1,4 +1,4 @@
-"""The tagger and the parser of spaCy's small pipelines, with their own layers, in an order that wastes less.
+"""A faster way to run the tagger and the parser of spaCy's small pipelines, with their own layers and the same result.
 
 A word is embedded once however often it occurs, the encoder gets no more text at a time than fits the processor's
 cache, and the parser's moves are scored by NumPy for many texts together.
@@ -22,6 +22,7 @@ _ENCODED_AT_ONCE, _PARSED_AT_ONCE = 1000, 16_000  # tokens
 
 
 def suits(nlp: "Language") -> bool:
+    """Tell whether the pipeline has the architecture that this module assumes."""
     if nlp.pipe_names[:3] != COMPONENTS:
         return False
     embed, parser = nlp.get_pipe_config("tok2vec")["model"].get("embed", {}), nlp.get_pipe_config("parser")
@@ -36,9 +37,10 @@ def suits(nlp: "Language") -> bool:
 
 
 def annotate(nlp: "Language", docs: list["Doc"]) -> None:
-    """What the COMPONENTS would do to the docs."""
+    """Tag and parse the docs in place, as the pipeline's COMPONENTS would."""
     tok2vec, tagger, parser = (nlp.get_pipe(name) for name in COMPONENTS)
-    docs = sorted(filter(len, docs), key=len)  # texts of a length take about as many moves
+    # texts of similar length take about as many moves, so they finish together
+    docs = sorted(filter(len, docs), key=len)
     if docs:
         _encode(tok2vec, docs)
     for batch in by_weight([len(doc) for doc in docs], _PARSED_AT_ONCE):
@@ -62,20 +64,16 @@ def _encode(tok2vec: Any, docs: list["Doc"]) -> None:
 
 def _parse(parser: Any, docs: list["Doc"]) -> None:
     tok2vec, lower, upper = parser.model.layers
-    # What each token adds to the hidden layer in each of the places that a state looks at. Row 0 is for no token.
+    # A parser state looks at a few tokens, each in a slot of its own. `shares` holds what each token would add to the
+    # hidden layer in each slot. Row 0 is for an empty slot.
     shares = lower.predict(tok2vec.predict(docs))
-    places = shares.shape[1]
-    shares, bias, place = (
-        shares.reshape(len(shares) * places, -1),
-        lower.get_param("b").ravel(),
-        np.arange(places)[:, None],
-    )
+    slots, bias = shares.shape[1], lower.get_param("b").ravel()
+    shares, slot = shares.reshape(len(shares) * slots, -1), np.arange(slots)[:, None]
     weights, offsets = upper.get_param("W").T, upper.get_param("b")
     states = unfinished = parser.moves.init_batch(docs)
     reader = parser.model.predict([docs[0][:1].as_doc()])  # only to ask which tokens a state looks at
     while unfinished:
-        hidden = shares.take((reader.get_token_ids(unfinished).T + 1) * places + place, axis=0).sum(axis=0) + bias
-        unfinished = parser.transition_states(
-            unfinished, np.maximum(hidden[:, ::2], hidden[:, 1::2]) @ weights + offsets
-        )
+        hidden = shares.take((reader.get_token_ids(unfinished).T + 1) * slots + slot, axis=0).sum(axis=0) + bias
+        scores = np.maximum(hidden[:, ::2], hidden[:, 1::2]) @ weights + offsets  # maxout, then the upper layer
+        unfinished = parser.transition_states(unfinished, scores)
     parser.set_annotations(docs, states)

@@ -1,8 +1,8 @@
-"""A shortcut through the last two steps of spaCy's English pipelines, with the same result.
+"""A cache in front of the last two steps of spaCy's English pipelines, which gives the same result.
 
-The attribute ruler and the lemmatizer take half of the time, yet what they say of a token depends only on its text,
-tag and relation, and for a few rules (`gon na`, `there is`) on its neighbour's. So each distinct case is put to the
-stock components once.
+The attribute ruler and the lemmatizer take half of the time. Yet what they say about a token depends only on its text,
+tag and relation, which together are called a case. So each distinct case is put to the stock components once. A few
+rules match a pair of tokens (`gon na`, `there is`), so neighbours that could form such a pair are cached together.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -20,7 +20,7 @@ GIVEN, FOUND = ["ORTH", "TAG", "DEP"], ["LEMMA", "POS", "TAG", "DEP"]
 _Case = tuple[int, ...]  # the hashes of GIVEN
 
 
-class Lookup:
+class LemmaCache:
     def __init__(self, nlp: "Language", pairs: list[list[dict[str, Any]]]) -> None:
         from spacy.matcher import Matcher
 
@@ -31,12 +31,13 @@ class Lookup:
         for pos in list(index):
             index[pos] = frozenset(index[pos])  # it is only ever asked whether it holds a word
         self._rows: dict[_Case, int] = {}
-        self._table = np.zeros((0, len(FOUND) + 2), np.uint64)  # FOUND; whether it can open a pair; whether close one
+        # Each case has a row: its FOUND attributes, whether it can begin a pair, and whether it can end one.
+        self._table = np.zeros((0, len(FOUND) + 2), np.uint64)
         self._runs: dict[tuple[_Case, ...], np.ndarray] = {}
 
     @classmethod
-    def of(cls, nlp: "Language") -> "Lookup | None":
-        """None for a pipeline of which the above cannot be said."""
+    def of(cls, nlp: "Language") -> "LemmaCache | None":
+        """Make a cache for the pipeline, or return None if its rules look at more than a token and its neighbour."""
         if nlp.lang != "en" or nlp.pipe_names[1:] != ["tagger", "parser", *COMPONENTS]:
             return None
         ruler, lemmatizer = (nlp.get_pipe(name) for name in COMPONENTS)
@@ -46,7 +47,7 @@ class Lookup:
         return cls(nlp, [p for p in patterns if len(p) == 2]) if is_local and lemmatizer.mode == "rule" else None  # type: ignore[attr-defined]
 
     def find(self, given: np.ndarray, opens_text: np.ndarray) -> np.ndarray:
-        """FOUND for each row of GIVEN."""
+        """Return the FOUND attributes for each row of GIVEN ones. `opens_text` marks each text's first token."""
         distinct, case_of = distinct_rows(given)
         cases = list(map(tuple, distinct.tolist()))
         self._learn([case for case in cases if case not in self._rows])
@@ -64,11 +65,12 @@ class Lookup:
         if not cases:
             return
         doc, halves = self._doc(cases), np.zeros((len(cases), 2), np.uint64)
-        for side, place, _ in self._halves(doc, allow_missing=True):
-            halves[place, side - 1] = 1
+        for side, position, _ in self._halves(doc, allow_missing=True):
+            halves[position, side - 1] = 1
         found = self._stock(doc)
-        for place in np.flatnonzero(halves.any(axis=1)).tolist():  # in that list, these may have met their other half
-            found[place] = self._stock(self._doc([cases[place]]))
+        # These tokens may have formed a pair by accident with their neighbour in `doc`, so each is asked again alone.
+        for position in np.flatnonzero(halves.any(axis=1)).tolist():
+            found[position] = self._stock(self._doc([cases[position]]))
         self._rows |= {case: len(self._table) + n for n, case in enumerate(cases)}
         self._table = np.concatenate([self._table, np.hstack([found, halves])])
 

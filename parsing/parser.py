@@ -16,13 +16,13 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 _BATCH = 32
-_one_at_a_time = threading.Lock()  # the app's threads share a pipeline, and with it the tables that it fills as it goes
+_one_at_a_time = threading.Lock()  # the app's threads share a pipeline, and parsing fills its caches
 _STRINGS = {"text": "ORTH", "lemma": "LEMMA", "pos": "POS", "tag": "TAG", "dep": "DEP"}
 _ATTRIBUTES = ["IDX", "SENT_START", "HEAD", "SPACY", *_STRINGS.values()]
 
 
 def parse(pipeline: str, texts: Sequence[Text]) -> pl.DataFrame:
-    """The tokens of the texts, as `columns.TOKENS`. `window` is a text's place in the list."""
+    """Parse the texts into `columns.TOKENS`. `window` is a text's index in the list."""
     segments = [(window, start, end) for window, text in enumerate(texts) for start, end in text.segments]
     written = [texts[window].text[start:end] for window, start, end in segments]
     plain = list(map(typography.plain, written))
@@ -45,19 +45,19 @@ def parse(pipeline: str, texts: Sequence[Text]) -> pl.DataFrame:
 
 
 def _annotate(pipeline: str, stretches: list[str]) -> tuple[pl.DataFrame, list[int]]:
-    """What spaCy says of each token of the stretches, and how many tokens each stretch has."""
-    nlp, shortcut, is_small = _load(pipeline)
-    if shortcut and is_small:
+    """Return what spaCy says about each token of the texts, and how many tokens each text has."""
+    nlp, lemmas, has_fast_parser = _load(pipeline)
+    if lemmas and has_fast_parser:
         fast_parser.annotate(nlp, docs := list(map(nlp.make_doc, stretches)))
     else:
-        docs = list(nlp.pipe(stretches, batch_size=_BATCH, disable=lemma_cache.COMPONENTS if shortcut else []))
+        docs = list(nlp.pipe(stretches, batch_size=_BATCH, disable=lemma_cache.COMPONENTS if lemmas else []))
     arrays = [doc.to_array([*_ATTRIBUTES]) for doc in docs]
     counts = list(map(len, arrays))
     if not sum(counts):
         return pl.DataFrame(), counts
     column = dict(zip(_ATTRIBUTES, np.concatenate(arrays).T, strict=True))
-    if shortcut:
-        found = shortcut.find(np.column_stack([column[name] for name in lemma_cache.GIVEN]), column["IDX"] == 0)
+    if lemmas:
+        found = lemmas.find(np.column_stack([column[name] for name in lemma_cache.GIVEN]), column["IDX"] == 0)
         column |= dict(zip(lemma_cache.FOUND, found.T, strict=True))
     frame = pl.DataFrame(
         {
@@ -75,7 +75,7 @@ def _annotate(pipeline: str, stretches: list[str]) -> tuple[pl.DataFrame, list[i
 def _as_written(
     tokens: pl.DataFrame, counts: list[int], written: list[str], plain: list[typography.Plain]
 ) -> pl.DataFrame:
-    """Give the tokens back the apostrophes and the spacing of their stretches, and their starts in those."""
+    """Undo `typography.plain`: give the tokens back their original apostrophes, spacing and offsets."""
     starts, lengths = tokens["start"].to_numpy(writable=True), tokens["text"].str.len_chars().to_numpy()
     texts, spacings = tokens["text"].to_list(), list[str | None]([None] * len(tokens))
     for stop, count, original, read in zip(np.cumsum(counts).tolist(), counts, written, plain, strict=True):
@@ -92,12 +92,12 @@ def _as_written(
 
 
 def _strings(nlp: "Language", hashes: np.ndarray) -> pl.Series:
-    distinct, places = np.unique(hashes, return_inverse=True)
-    return pl.Series([nlp.vocab.strings[key] for key in distinct.tolist()]).gather(places)
+    distinct, indexes = np.unique(hashes, return_inverse=True)
+    return pl.Series([nlp.vocab.strings[key] for key in distinct.tolist()]).gather(indexes)
 
 
 @cache
-def _load(pipeline: str) -> tuple["Language", lemma_cache.Lookup | None, bool]:
+def _load(pipeline: str) -> tuple["Language", lemma_cache.LemmaCache | None, bool]:
     import spacy
     from thinc.api import NumpyOps, set_current_ops
 
@@ -108,4 +108,4 @@ def _load(pipeline: str) -> tuple["Language", lemma_cache.Lookup | None, bool]:
         raise InputError(f"spaCy cannot load {pipeline}: {error}") from error
     if not any("token.dep" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names):
         raise InputError(f"The spaCy pipeline {pipeline} has no dependency parser. Choose one that has.")
-    return nlp, lemma_cache.Lookup.of(nlp), fast_parser.suits(nlp)
+    return nlp, lemma_cache.LemmaCache.of(nlp), fast_parser.suits(nlp)

@@ -22,7 +22,7 @@ _DIGESTS = {
 
 @dataclass(frozen=True)
 class Pipeline:
-    request: str  # what the user called it, by which another machine finds its own copy
+    request: str  # the name or the folder to load it by, also on another machine
     folder: Path
     name: str  # such as en_core_web_sm-3.8.0; part of every window's id
     language: str
@@ -30,7 +30,7 @@ class Pipeline:
 
 
 def find(request: str = DEFAULT) -> Pipeline:
-    """An installed package, a pipeline that syntaxlens can download, or a folder."""
+    """Find a pipeline: an installed package, one that syntaxlens can download, or a folder."""
     installed = _installed(request)
     # Another version would give other trees, and would not be the parser of the sources that are loaded.
     if request in _DIGESTS and not (installed and (installed / f"{request}-{_VERSION}").is_dir()):
@@ -63,12 +63,12 @@ def _installed(request: str) -> Path | None:
 
 
 def _is_published(folder: Path, meta: dict[str, Any]) -> bool:
-    """spaCy's own pipelines come in a folder that is named after them, unlike a copy that was trained further."""
+    """Recognise one of spaCy's own pipelines by its folder's name, which a copy that was trained further lacks."""
     return meta.get("author") == "Explosion" and folder.name == f"{meta['lang']}_{meta['name']}-{meta['version']}"
 
 
 def _digest(folder: Path) -> str:
-    """Of the settings and of each component's files. The vocabulary's strings grow with use, and decide nothing."""
+    """Hash a pipeline's settings and weights. Its strings are left out, as they grow with use and change no result."""
     digest = hashlib.sha256()
     for file in sorted([folder / "config.cfg", *folder.glob("tokenizer"), *folder.glob("[!.]*/**/*")]):
         if file.is_file() and file.name != "strings.json":

@@ -7,17 +7,17 @@ import numpy as np
 
 _APOSTROPHE = re.compile(r"[‘’ʼ]|[´`](?<=\w.)(?=(?:s|t|d|m|re|ve|ll)\b)")
 _SPACE = r"[\t \xa0\u1680\u2000-\u200b\u202f\u205f\u3000]"  # no line breaks: those are tokens
-# Between two words, and other than one plain space.
+# This matches any spacing between two words other than one plain space.
 _ODD_SPACING = re.compile(rf"{_SPACE}(?<=[^\s\u200b].)(?:{_SPACE}++|(?<! ))(?=\S)")
 
 
 class Plain(NamedTuple):
     text: str
-    shortened_at: list[int]  # in `text`: where each run of spaces that became one space ends
-    shortened_by: list[int]  # characters lost before the first run, before the second, and so on
+    shortened_at: list[int]  # the offsets in `text` at which each run of spaces, now one space, ends
+    shortened_by: list[int]  # the characters lost so far: none at first, then the total after each run
 
     def original(self, offsets: np.ndarray) -> np.ndarray:
-        """Where these offsets lie in the text as it was written."""
+        """Convert offsets in the plain text to offsets in the text as it was written."""
         return offsets + np.array(self.shortened_by)[np.searchsorted(self.shortened_at, offsets, "right")]
 
 

@@ -15,7 +15,7 @@ def frame(answer: Answer) -> pl.DataFrame:
 
 
 def plain(value: Any) -> Any:
-    """A value as JSON can hold it. A node or an edge is its properties; a path is its nodes."""
+    """Convert a value to one that JSON can hold. A node or an edge becomes its properties, and a path its nodes."""
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, Entity | dict):
@@ -28,7 +28,7 @@ def plain(value: Any) -> Any:
 
 
 def _column(name: str, values: list[Any]) -> pl.Series:
-    """Typed if that loses nothing. Cypher lets one column mix types."""
+    """Make a typed column if that changes no value, or else a column of objects. Cypher lets a column mix types."""
     try:
         typed = pl.Series(name, values)
         if repr(typed.to_list()) == repr(values):

@@ -27,7 +27,7 @@ def backup(db: Database, server: Server, file: Path, replace: bool) -> None:
 
 
 def restore(db: Database, server: Server, file: Path, replace: bool) -> None:
-    """The backup is opened aside first, so a damaged or newer one leaves the present graph as it is."""
+    """Replace the graph by a backup. It is opened aside first, so a damaged or newer one changes nothing."""
     if not file.is_file():
         raise InputError(f"{file}: no such file.")
     with schema.home_lock(), folders.scratch() as scratch:

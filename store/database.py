@@ -22,7 +22,7 @@ _connections: dict[tuple[str | None, ...], "Database"] = {}
 
 
 def connect() -> "Database":
-    """The process's connection for the present environment. The managed server is started if need be."""
+    """Return this process's connection for the present environment. Its first query starts the managed server."""
     key = tuple(map(os.environ.get, _VARIABLES))
     if key not in _connections:
         _connections[key] = Database(managed_server())
@@ -38,7 +38,7 @@ def managed_server() -> Server | None:
 
 
 def send(runner: neo4j.Session | neo4j.Transaction, cypher: str, parameters: Row) -> neo4j.Result:
-    """Start a query. The driver has no error of its own for a value that it cannot send."""
+    """Start a query. If a parameter cannot be sent, the driver raises a built-in error, which becomes a QueryError."""
     try:
         return runner.run(cypher, parameters)
     except (OverflowError, RecursionError, TypeError, ValueError) as error:
@@ -49,7 +49,7 @@ def send(runner: neo4j.Session | neo4j.Transaction, cypher: str, parameters: Row
 
 
 class Database:
-    """Safe to share between threads. It outlives restarts of the server."""
+    """A connection that threads can share, and that survives restarts of the server."""
 
     def __init__(self, server: Server | None) -> None:
         self.server = server
@@ -110,7 +110,7 @@ class Database:
         driver = None
         try:
             driver = self._connected()
-            if self.has_lost_server:  # whatever has its port now must not get the password
+            if self.has_lost_server:  # another program may have its port by now, and must not get the password
                 raise ServiceUnavailable("The server has ended.")
             with driver.session(bookmark_manager=self._bookmarks, **defaults | options) as session:
                 yield session
@@ -122,7 +122,7 @@ class Database:
         except ConfigurationError as error:
             raise DatabaseError(f"NEO4J_URI should look like bolt://localhost:7687. {error}") from error
         except DriverError as error:
-            if driver is self._driver:  # or another thread has connected anew
+            if driver is self._driver:  # unless another thread has connected anew
                 self.disconnect()
             remedy = f"Try again; its log is {self.server.log_file}." if self.server else "Is it running?"
             raise DatabaseError(f"Neo4j at {self._uri} cannot be reached. {remedy}") from error

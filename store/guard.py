@@ -28,8 +28,8 @@ from syntaxlens.store.statements import Statements
 CYPHER = Statements(__file__)
 DEFAULT_SECONDS = 30.0
 MAX_BYTES = 256 << 20
-_MOST_SECONDS = 1e6  # what a longer time-out, such as infinity, is cut to
-_GRACE_SECONDS = 2  # for a query to notice that it was told to end
+_MOST_SECONDS = 1e6  # a longer time-out, such as infinity, is cut to this
+_GRACE_SECONDS = 2  # how long a query gets to notice that it was told to end
 _ending = threading.Lock()
 _PROCEDURES = re.compile(r"db\.(labels|relationshipTypes|propertyKeys|schema\.\w+)\(")
 _HARMLESS_LISTINGS = {"ShowIndexes", "ShowConstraints", "ShowFunctions", "ShowProcedures"}
@@ -108,14 +108,14 @@ def _run_at_once(
 
 
 def cancel(db: Database, ticket: str) -> str:
-    """End the query that has this ticket. If it runs on, says so, and returns what it said."""
+    """End the query that has this ticket. If it cannot be ended, print a notice and return its text."""
     if remark := _end(db, ticket):
         notice(remark)
     return remark
 
 
 def _end(db: Database, ticket: str) -> str:
-    """Nothing if the query has ended. Otherwise, what the user should know."""
+    """End the query. Return an empty string if that worked, and otherwise what the user should know."""
     deadline = time.monotonic() + _GRACE_SECONDS
     with _ending:
         if db.server and not db.server.process():  # asking would start it
@@ -131,7 +131,7 @@ def _end(db: Database, ticket: str) -> str:
 
 
 def _end_with_server(db: Database) -> str:
-    """Only the server's end stops a query that is inside one expression. The next query starts it again."""
+    """Stop the server, if nobody else uses it. Nothing else ends a query that is stuck inside one expression."""
     remark = "Neo4j cannot interrupt this query, which keeps a core busy until it finishes or"
     if db.server is None:
         return f"{remark} the server is restarted."
@@ -177,7 +177,7 @@ def _read(
 
 def _examine(transaction: neo4j.Transaction, cypher: str, parameters: dict[str, Any]) -> list[str]:
     """Refuse the query, or give the server's warnings about it."""
-    # On a line of its own, so that columns in the server's messages are the user's.
+    # EXPLAIN goes on a line of its own, so that column numbers in the server's messages fit the user's query.
     explained = send(transaction, f"EXPLAIN\n{cypher}", parameters).consume()
     _refuse_side_effects(explained)
     return [status.status_description for status in explained.gql_status_objects if status.is_notification]
@@ -200,9 +200,9 @@ def _refuse_side_effects(explained: neo4j.ResultSummary) -> None:
 
 
 def _refuse_extensions(cypher: str, functions: list[str]) -> None:
-    """A plug-in's function can run anything, with no step in the plan to show for it.
+    """Refuse a query that names a plug-in's function. Such a function can do anything, and the plan does not show it.
 
-    Comments and backticks can stand between the parts of its name, but cannot split one.
+    Comments and backticks can stand between the parts of its name, so each part is looked for as a word.
     """
     plain = re.sub(r"\\u+([0-9a-fA-F]{4})", lambda match: chr(int(match[1], 16)), cypher)
     words = set(re.findall(r"\w+", plain.lower()))
@@ -224,7 +224,7 @@ def _in_users_lines(message: str) -> str:
 
 
 def _size(value: Any) -> int:
-    """Roughly the bytes that a value holds."""
+    """Estimate how many bytes a value holds."""
     if isinstance(value, str | bytes):
         return 8 + len(value)
     if isinstance(value, dict | Entity):

@@ -1,4 +1,4 @@
-"""Whose a server's folder is: whether syntaxlens made it, and whether another machine is running a server on it."""
+"""Find out who owns a server's folder: whether syntaxlens made it, and whether another machine runs a server on it."""
 
 import errno
 import getpass
@@ -18,7 +18,7 @@ from syntaxlens.common.errors import DatabaseError
 from syntaxlens.store import programs
 
 _OWNER = "owner.json"
-_DYING_SECONDS = 10  # for which a killed server may still hold its lock
+_DYING_SECONDS = 10  # a killed server may hold its lock for this long
 
 
 def refuse_foreign_folder(folder: Path) -> None:
@@ -59,10 +59,10 @@ def refuse_foreign_server(folder: Path) -> None:
 
 
 def foreign_owner(folder: Path) -> str | None:
-    """Who runs a server on the folder from another machine or container.
+    """Say who runs a server on the folder from another machine or container, or return None.
 
-    Neo4j's own lock decides, so a dead machine, a copied home and a new host name need nothing from the user. Where
-    locks do not reach from one machine to another, a server counts as running until it has been stopped.
+    Neo4j's own lock decides, so the user need do nothing after a machine dies, a home is copied or a host is renamed.
+    Where locks do not reach from one machine to another, a server counts as running until it has been stopped.
     """
     owner, pid = _recorded(folder), programs.server_pid(folder)
     if _is_locked(folder):
@@ -110,7 +110,7 @@ def _is_locked(folder: Path) -> bool:
 
 
 def _is_unmarked_server(folder: Path) -> bool:
-    """Whether it is empty, or holds what version 0.1.0 wrote, which left no marker. Any one file may be lost."""
+    """Recognise a folder that is empty, or that version 0.1.0 wrote, which left no marker. One file may be missing."""
     if not folder.is_dir():
         return False
     if all(_is_blank(path) for path in folder.rglob("*") if path.name != ".password.partial"):
@@ -125,7 +125,7 @@ def _is_unmarked_server(folder: Path) -> bool:
 
 
 def _is_blank(path: Path) -> bool:
-    """Whether it is one of the empty things that a start makes first."""
+    """Tell whether this is one of the empty files and folders that starting a server makes first."""
     is_known = re.fullmatch(r"lock|users|conf|neo4j\.conf|\d+-\d+", path.name)
     return bool(is_known) and not path.is_symlink() and (path.is_dir() or path.stat().st_size == 0)
 

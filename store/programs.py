@@ -1,7 +1,7 @@
 """Find and end the Java programs that syntaxlens started.
 
-A program is known by the folder that it works in. Unlike a pid file that cannot go stale, and unlike a path on its
-command line it follows a home that is moved.
+A program is recognised by its working folder. A pid file could go stale, and a path on its command line would be wrong
+once the home is moved.
 """
 
 import os
@@ -21,8 +21,8 @@ SERVER, ADMIN = "org.neo4j.server.CommunityEntryPoint", "org.neo4j.cli.AdminTool
 @dataclass(frozen=True)
 class Program:
     process: psutil.Process
-    folder: Path  # where it works now, or where it did until that was deleted
-    status: os.stat_result  # of that folder
+    folder: Path  # its working folder, which may have been deleted since
+    status: os.stat_result  # the working folder's, which identifies it under any path
     home_dir: Path | None  # the folder's path when the server was started; None for neo4j-admin
 
     @property
@@ -45,9 +45,10 @@ class Program:
 
 
 def of(folder: Path) -> Iterator[Program]:
-    """The server and the tools that work in this folder.
+    """Find the server and the tools that work in this folder.
 
-    A move to another disk copies the folder and deletes it. Its server is then known by the path or the pid.
+    Moving a home to another disk copies the folder and deletes the original. A server that ran there is then recognised
+    by the path that it was started with, or by its pid file.
     """
     pid = server_pid(folder)
     for program in _running(likeliest=pid):
@@ -57,7 +58,7 @@ def of(folder: Path) -> Iterator[Program]:
 
 
 def abandoned(scratch: Path) -> Iterator[Program]:
-    """Those that killed restores and loads left running in their scratch folders."""
+    """Find the programs that killed restores and loads left running in their scratch folders."""
     scratch = scratch.resolve()
     for program in _running():
         folder = next((path for path in program.folder.parents if path.parent == scratch), None)
@@ -68,14 +69,14 @@ def abandoned(scratch: Path) -> Iterator[Program]:
 
 
 def server_pid(folder: Path) -> int | None:
-    """The pid that Neo4j wrote when it started. It deletes the file when it stops, unless it is killed."""
+    """Read the pid that Neo4j wrote when it started. It deletes the file when it stops, unless it is killed."""
     with suppress(OSError, ValueError):
         return int((folder / "run" / "neo4j.pid").read_text())
     return None
 
 
 def end(process: psutil.Process, patience: float) -> None:
-    """Ask it to stop, and kill it after `patience` seconds. What was committed is in the transaction log."""
+    """Ask a process to stop, and kill it after `patience` seconds. Committed data is safe in the transaction log."""
     deadline = time.monotonic() + patience
     with suppress(psutil.NoSuchProcess):
         if patience:
@@ -95,7 +96,7 @@ def is_alive(process: psutil.Process) -> bool:
 
 
 def _is_abandoned_restore(folder: Path) -> bool:
-    """One of version 0.1.0, whose scratch folders have no marker."""
+    """Recognise the scratch folder of a killed restore of version 0.1.0, which wrote no marker."""
     if (folder / folders.MARKER).exists() or not all((folder / name).is_file() for name in ("lock", "neo4j.dump")):
         return False
     with folders.locked_if_free(folder / "lock") as is_free:
@@ -103,7 +104,7 @@ def _is_abandoned_restore(folder: Path) -> bool:
 
 
 def _running(likeliest: int | None = None) -> Iterator[Program]:
-    """A login node has thousands of processes, so the likeliest is looked at first."""
+    """Yield the Neo4j programs on this machine. A login node has thousands of pids, so the `likeliest` is first."""
     for pid in sorted(psutil.pids(), key=lambda pid: pid != likeliest):
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)

@@ -23,6 +23,7 @@ from syntaxlens.store import distribution, ownership, programs, swap
 USER = "neo4j"
 _START_SECONDS = 600  # recovery after a kill replays the transaction log
 _STOP_SECONDS = 120
+_PASSING_FAILURE = re.compile("Address already in use|locked by another process")
 _SETTINGS = """\
 # syntaxlens writes this file anew at each start.
 server.bolt.listen_address=127.0.0.1:{port}
@@ -79,13 +80,13 @@ class Server:
         return next((program.process for program in programs.of(self.folder) if program.is_server), None)
 
     def start(self) -> bool:
-        """Have the server answer, and count this process among its users. True if it had to be started."""
+        """Make sure that the server runs, and count this process as a user. Return True if it had to be started."""
         with self._lock():
             (folders.private(self.folder / "users") / _identity(psutil.Process())).touch()
             return self._start()
 
     def stop(self, *, unless_shared: bool = False, patience: float = _STOP_SECONDS) -> bool:
-        """True if the server was running and now is not. It is killed if it takes more seconds than `patience`."""
+        """Stop the server, killing it after `patience` seconds. Return True if it was running and now is not."""
         with self._lock():
             return not (unless_shared and self.is_shared()) and self._stop(patience)
 
@@ -144,7 +145,7 @@ class Server:
             )
 
     def adopt(self, other: "Server") -> None:
-        """Take over the graph that a tool built in another folder, and drop this one's. Only while paused.
+        """Replace this server's graph by the one that a tool built in another folder. Call it only while `paused`.
 
         After a kill at any step, the next start finds one of the two graphs, whole.
         """
@@ -157,7 +158,7 @@ class Server:
 
     @contextmanager
     def _lock(self) -> Iterator[None]:
-        """Be the only command that works on the server's files, and be sure that no other machine runs it."""
+        """Lock the server's files against other commands, and fail if another machine runs a server on them."""
         folders.private(self.folder)
         with folders.locked(self.folder / "lock", "another command that is starting or stopping Neo4j"):
             if not any(program.is_in_place for program in programs.of(self.folder) if program.is_server):
@@ -177,7 +178,7 @@ class Server:
         if machine.is_on_nfs(self.folder):
             notice(f"{self.folder} is on NFS, which Neo4j does not support. Set SYNTAXLENS_HOME to a local disk.")
         self._set_password()
-        for _ in range(3):  # another program can take the port that we chose, and a killed server holds on a while
+        for _ in range(3):  # another program may take our port, and a killed server keeps its lock for a while
             self._configure()
             command = distribution.java(programs.SERVER, _heap_mb(), jars)
             command += [f"--home-dir={self.folder}", f"--config-dir={self._settings_file.parent}", "--console-mode"]
@@ -189,14 +190,12 @@ class Server:
             ownership.record(self.folder, child)
             if self._answers(child):
                 return True
-            if not re.search(
-                "Address already in use|locked by another process", self.log_file.read_text(errors="replace")
-            ):
+            if not _PASSING_FAILURE.search(self.log_file.read_text(errors="replace")):
                 break
         raise DatabaseError(f"Neo4j did not start. From {self.log_file}:\n{_gist(self.log_file.read_text())}")
 
     def _answers(self, process: psutil.Process) -> bool:
-        """Wait until the server answers; False if it exits first."""
+        """Wait until the server answers. Return False if it exits first."""
         deadline = time.monotonic() + _START_SECONDS
         while programs.is_alive(process):
             # Until the log says so, whatever listens on the port may be a stranger, who must not get the password.
@@ -211,10 +210,10 @@ class Server:
         return False
 
     def _stop(self, patience: float = _STOP_SECONDS) -> bool:
-        """End the server, and whatever killed commands left running. True if there was a server."""
+        """End the server, and whatever killed commands left running. Return True if there was a server."""
         found = list(programs.of(self.folder))
         for program in found:
-            # A server whose folder was moved would write its last files to the old path, so it gets no time to.
+            # A server whose folder was moved is killed at once, or it would write its last files to the old path.
             programs.end(program.process, patience if program.is_server and program.is_in_place else 0)
         for program in programs.abandoned(self.folder.parent / "scratch"):
             programs.end(program.process, 0)
@@ -231,7 +230,7 @@ class Server:
         self._settings_file.write_text(settings)
 
     def _forget_password(self) -> None:
-        """It lives in the system database, which Neo4j makes anew. The graph is kept."""
+        """Delete the system database, which holds the password and which Neo4j makes anew. The graph is kept."""
         for path in [*(self.data / part / "system" for part in swap.PARTS), self.data / "dbms"]:
             if path.exists():
                 shutil.rmtree(path)
@@ -239,7 +238,7 @@ class Server:
     def _set_password(self) -> None:
         if self.password_file.exists() and (self.data / "dbms").exists():
             return
-        self.password_file.unlink(missing_ok=True)  # or a kill could leave the old one beside the new one's hash
+        self.password_file.unlink(missing_ok=True)  # first, or a kill could leave it beside a new password's hash
         self._forget_password()  # so that a lost one can be replaced
         with folders.replacing(self.password_file) as file:
             file.touch(mode=0o600)
@@ -252,11 +251,11 @@ def _identity(process: psutil.Process) -> str:
 
 
 def _heap_mb(divisor: int = 6, most: int = 1536) -> int:
-    """A share of the memory: 512 MB at least, unless that is more than half of it."""
+    """Give Java a share of the memory, up to `most` MB. It gets at least 512 MB, or half the memory if that is less."""
     memory = limits.memory() >> 20
     return max(min(512, memory // 2), min(most, memory // divisor))
 
 
 def _gist(log: str) -> str:
-    """The end of a Java log, less its stack frames."""
+    """Return the last lines of a Java log, without its stack frames."""
     return "\n".join([line for line in log.splitlines() if line and not line.startswith("\t")][-8:])

@@ -1,7 +1,7 @@
 """Replace a stopped server's graph so that a kill at any step leaves the old one or the new one, whole.
 
-The new one is first moved into the data folder. One rename then commits to it, and from there on whoever comes
-next finishes the job.
+The new graph is first moved into the data folder. A single rename then commits to it. If the process is killed after
+that, the next command finishes the replacement.
 """
 
 import shutil
@@ -42,7 +42,7 @@ def _finish(data: Path) -> None:
 
 
 def _take_back(data: Path) -> None:
-    """A restore by version 0.1.0 that was killed between its two renames left the graph in its scratch folder."""
+    """Recover the graph that a restore by version 0.1.0 left in its scratch folder, if it was killed halfway."""
     server = data.parent
     left = list(server.parent.glob("scratch/tmp????????/neo4j/replaced/databases"))
     if left and (server / "password").exists():

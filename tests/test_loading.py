@@ -231,7 +231,7 @@ def test_outliers_are_shown_and_change_no_finding(name):
 def test_the_more_outliers_there_are_the_further_above_the_rest_they_must_be(tmp_path, strongest, outliers):
     rows = [row(0, f"Line {n} here{{{value}}}.") for n, value in enumerate([*strongest, *np.linspace(9, 5, 30)])]
     (checked,), _ = read(tmp_path, rows)
-    assert (checked.selection.candidates["place"] < 0).sum() == outliers
+    assert (checked.selection.candidates["order"] < 0).sum() == outliers
 
 
 def test_odd_spacing_and_curly_apostrophes_hide_no_match_and_are_stored_as_written(name):

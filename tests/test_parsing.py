@@ -30,10 +30,12 @@ PAIRS = [
 
 
 def test_tags_lemmas_and_trees_are_those_of_the_stock_pipeline(monkeypatch):
-    annotate, find, fast_docs, cached_tokens = fast_parser.annotate, lemma_cache.Lookup.find, [], []
+    annotate, find, fast_docs, cached_tokens = fast_parser.annotate, lemma_cache.LemmaCache.find, [], []
     monkeypatch.setattr(fast_parser, "annotate", lambda nlp, docs: fast_docs.extend(docs) or annotate(nlp, docs))
     monkeypatch.setattr(
-        lemma_cache.Lookup, "find", lambda self, given, opens: cached_tokens.extend(given) or find(self, given, opens)
+        lemma_cache.LemmaCache,
+        "find",
+        lambda self, given, opens: cached_tokens.extend(given) or find(self, given, opens),
     )
     windows = pl.read_parquet(SAMPLE / "wide.parquet")["tokens"].unique(maintain_order=True).gather_every(12)
     texts = [*map(Text.whole, PAIRS), *(detokenize(t, "bytes", special_tokens.among(t))[0] for t in windows.to_list())]

@@ -298,7 +298,7 @@ def test_source_names(tmp_path):
 def test_weaker_contexts_come_from_all_the_range(tmp_path):
     rows = [row(0, f"Number {n} fires{{{1000 / n:.3f}}}") for n in range(1, 1001)]
     (checked,), _ = read(tmp_path, rows, top=10, weaker=5)
-    places = checked.selection.candidates.filter("weaker")["place"]
+    places = checked.selection.candidates.filter("weaker")["order"]
     assert sorted(int(np.ceil(11 / (place + 1) * 5 - 1e-3)) for place in places) == [1, 2, 3, 4, 5]
 
 

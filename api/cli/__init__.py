@@ -35,7 +35,7 @@ def commands() -> None:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
-    gc.set_threshold(100_000)  # sweeping all that is imported, again and again, is a tenth of a short command's time
+    gc.set_threshold(100_000)  # by default, garbage collection takes a tenth of a short command's time
     try:
         commands(prog_name="syntaxlens")
     except SyntaxlensError as error:
@@ -43,7 +43,8 @@ def main() -> None:
         sys.exit(1)
     except OSError as error:
         is_full = error.errno == errno.ENOSPC or os.strerror(errno.ENOSPC) in str(error)
-        notice(f"Error: {error}{'. Free some space, then run the same command again.' * is_full}")
+        remedy = ". Free some space, then run the same command again." if is_full else ""
+        notice(f"Error: {error}{remedy}")
         sys.exit(1)
     finally:
-        gc.freeze()  # and so is the last sweep, at the exit
+        gc.freeze()  # skip the collection at exit, which is as slow

@@ -1,16 +1,13 @@
 """Commands that ask the graph a question."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import syntaxlens
-from syntaxlens.cli.output import listing
+from syntaxlens.cli.output import Frame, listing
 from syntaxlens.common.terminal import notice
-
-if TYPE_CHECKING:
-    from polars import DataFrame
 
 
 @click.command()
@@ -22,7 +19,7 @@ if TYPE_CHECKING:
 @click.option("--group-by", metavar="NODE", help="Count what fills a node: peak, the node as written, or its number.")
 @click.option("--show-cypher/--no-show-cypher", default=True, help="Print the query on standard error.")
 @listing()
-def find(pattern: str | None, like: str | None, source: str | None, **options: Any) -> "DataFrame":
+def find(pattern: str | None, like: str | None, source: str | None, **options: Any) -> Frame:
     """List the features that peak in a pattern.
 
     \b
@@ -44,7 +41,7 @@ def find(pattern: str | None, like: str | None, source: str | None, **options: A
 @click.option("--param", "parameters", multiple=True, metavar="NAME=VALUE", help="VALUE is JSON, or else text.")
 @click.option("--timeout", type=click.FloatRange(0, 86400, min_open=True), default=30, metavar="SECONDS")
 @listing(rows=1000)
-def query(cypher: str | None, name: str | None, parameters: tuple[str, ...], timeout: float, limit: int) -> "DataFrame":
+def query(cypher: str | None, name: str | None, parameters: tuple[str, ...], timeout: float, limit: int) -> Frame:
     """Run a read-only Cypher query."""
     if (cypher is None) == (name is None):
         raise click.UsageError("Give either CYPHER or --name.")
@@ -67,7 +64,7 @@ def _value(text: str) -> Any:
 
 @click.command()
 @listing("name", "parameters", "question")
-def questions() -> "DataFrame":
+def questions() -> Frame:
     """List the ready-made queries, for `query --name`."""
     return syntaxlens.questions()
 

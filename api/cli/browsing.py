@@ -1,21 +1,16 @@
 """Commands that list what is loaded."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 import syntaxlens
-from syntaxlens.cli.output import listing
-
-if TYPE_CHECKING:
-    from polars import DataFrame
+from syntaxlens.cli.output import Frame, listing
 
 _PATTERN_COLUMNS = "support", "weak_support", "reading", "activations", "pattern"
 
 
 @click.command()
 @listing("source", "features", "contexts", "windows", "complete", "outdated")
-def sources() -> "DataFrame":
+def sources() -> Frame:
     """List the SAEs that are loaded."""
     return syntaxlens.sources()
 
@@ -24,7 +19,7 @@ def sources() -> "DataFrame":
 @click.argument("source")
 @click.option("--sort", metavar="COLUMN", help="Numbers go largest first, text from A to Z.")
 @listing("feature", "contexts", "support", "kind", "syntax_score", "pattern", "explanation")
-def features(source: str, sort: str | None) -> "DataFrame":
+def features(source: str, sort: str | None) -> Frame:
     """List a source's features, each with its best pattern."""
     return syntaxlens.features(source, sort=sort)
 
@@ -32,7 +27,7 @@ def features(source: str, sort: str | None) -> "DataFrame":
 @click.command()
 @click.argument("feature")
 @listing("rank", "activation", "strong", "outlier", "peak", "text")
-def contexts(feature: str) -> "DataFrame":
+def contexts(feature: str) -> Frame:
     """List the sentences in which a feature peaks."""
     return syntaxlens.contexts(feature)
 
@@ -40,7 +35,7 @@ def contexts(feature: str) -> "DataFrame":
 @click.command()
 @click.argument("feature")
 @listing(*_PATTERN_COLUMNS)
-def subtrees(feature: str) -> "DataFrame":
+def subtrees(feature: str) -> Frame:
     """List the subtrees that a feature's contexts share.
 
     With --format json, each comes with the Cypher that counts it.
@@ -51,7 +46,7 @@ def subtrees(feature: str) -> "DataFrame":
 @click.command()
 @click.argument("feature")
 @listing(*_PATTERN_COLUMNS[:-1])
-def sequences(feature: str) -> "DataFrame":
+def sequences(feature: str) -> Frame:
     """List the sequences that recur around a feature's peaks.
 
     With --format json, each comes with the Cypher that counts it.

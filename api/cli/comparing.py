@@ -1,15 +1,12 @@
 """Commands for structure across features and across sources."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import syntaxlens
 from syntaxlens.cli.loading import TOKEN_FLAGS
-from syntaxlens.cli.output import listing
-
-if TYPE_CHECKING:
-    from polars import DataFrame
+from syntaxlens.cli.output import Frame, listing
 
 _PATTERN_COLUMNS = "features", "share", "score", "reading", "pattern"
 
@@ -17,7 +14,7 @@ _PATTERN_COLUMNS = "features", "share", "score", "reading", "pattern"
 @click.command()
 @click.argument("source")
 @listing(*_PATTERN_COLUMNS)
-def patterns(source: str) -> "DataFrame":
+def patterns(source: str) -> Frame:
     """List the patterns that a source's features share."""
     return syntaxlens.patterns(source)
 
@@ -25,7 +22,7 @@ def patterns(source: str) -> "DataFrame":
 @click.command()
 @click.argument("features", nargs=-1, required=True, metavar="FEATURE...")
 @listing(*_PATTERN_COLUMNS)
-def shared(features: tuple[str, ...]) -> "DataFrame":
+def shared(features: tuple[str, ...]) -> Frame:
     """List the patterns that the given features share."""
     return syntaxlens.shared(features)
 
@@ -34,7 +31,7 @@ def shared(features: tuple[str, ...]) -> "DataFrame":
 @click.argument("feature")
 @click.option("--source", metavar="NAME", help="Where to look.  [default: the feature's own]")
 @listing("feature", "score", "decoder_cosine", "firing_overlap", "reading", "shared", rows=20)
-def similar(feature: str, source: str | None, limit: int) -> "DataFrame":
+def similar(feature: str, source: str | None, limit: int) -> Frame:
     """List the features nearest by structure."""
     return syntaxlens.similar(feature, source, limit=limit)
 
@@ -44,7 +41,7 @@ def similar(feature: str, source: str | None, limit: int) -> "DataFrame":
 @click.argument("second", metavar="SOURCE")
 @click.option("--top", type=click.IntRange(1, 1000), default=1, metavar="N", help="Matches for each feature.")
 @listing()
-def compare(first: str, second: str, top: int) -> "DataFrame":
+def compare(first: str, second: str, top: int) -> Frame:
     """Match two sources' features by structure alone."""
     return syntaxlens.compare(first, second, top=top)
 
@@ -65,7 +62,7 @@ def compare(first: str, second: str, top: int) -> "DataFrame":
     "its_pattern",
     "divided_by",
 )
-def splits(source: str, wider_source: str | None) -> "DataFrame":
+def splits(source: str, wider_source: str | None) -> Frame:
     """List families of features that divide one pattern.
 
     With WIDER_SOURCE, list what each feature of SOURCE became there.
@@ -77,7 +74,7 @@ def splits(source: str, wider_source: str | None) -> "DataFrame":
 @click.argument("source")
 @click.option("--firings", metavar="PATH", help="A cache that lists every firing.")
 @listing("feature", "pattern", "occluder", "occluder_pattern", "silent", "evidence")
-def occlusions(source: str, **options: Any) -> "DataFrame":
+def occlusions(source: str, **options: Any) -> Frame:
     """List features that fall silent where another fires."""
     return syntaxlens.occlusions(source, **options)
 

@@ -34,7 +34,8 @@ def status(form: str) -> None:
     if form == "json":
         click.echo(json.dumps(state))
         return
-    click.echo(f"Neo4j is {'running' if state.pop('running') else 'stopped' if state['managed'] else 'unreachable'}.")
+    if_not_running = "stopped" if state["managed"] else "unreachable"
+    click.echo(f"Neo4j is {'running' if state.pop('running') else if_not_running}.")
     for name, value in state.items():
         click.echo(f"  {name.replace('_', ' '):14} {value}")
     if "password_file" in state:

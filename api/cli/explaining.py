@@ -1,22 +1,19 @@
 """Commands for rules."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import syntaxlens
 from syntaxlens.cli.loading import TOKEN_FLAGS
-from syntaxlens.cli.output import listing
-
-if TYPE_CHECKING:
-    from polars import DataFrame
+from syntaxlens.cli.output import Frame, listing
 
 
 @click.command()
 @click.argument("name", metavar="FEATURE|SOURCE")
 @listing("feature", "kind", "syntax_score", "estimated_f1", "note", "rules")
-def explain(name: str) -> "DataFrame":
+def explain(name: str) -> Frame:
     """List the rules that predict where features fire."""
     return syntaxlens.explain(name)
 
@@ -25,7 +22,7 @@ def explain(name: str) -> "DataFrame":
 @click.argument("source")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @listing()
-def predict(source: str, file: Path) -> "DataFrame":
+def predict(source: str, file: Path) -> Frame:
     """Apply a source's rules to new text, with no model.
 
     FILE is JSON Lines with `text`, or a text file with one text to a line.
@@ -40,7 +37,7 @@ def predict(source: str, file: Path) -> "DataFrame":
     "--threshold", type=click.FloatRange(0, 1), default=0.5, help="What counts as firing, as a share of the maximum."
 )
 @listing("feature", "kind", "positives", "precision", "recall", "f1", "word_f1", "ngram_f1")
-def evaluate(source: str, path: str, **options: Any) -> "DataFrame":
+def evaluate(source: str, path: str, **options: Any) -> Frame:
     """Score the rules on other text.
 
     PATH is a cache that lists every firing of the same SAE.

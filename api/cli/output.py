@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
@@ -15,6 +15,7 @@ from syntaxlens.common.terminal import notice, printable
 if TYPE_CHECKING:
     import polars as pl
 
+Frame: TypeAlias = "pl.DataFrame"  # for annotations, since importing Polars would slow `--help` down
 FORMATS = ("table", "json", "jsonl", "csv", "tsv", "parquet")
 _FORMAT_OF_SUFFIX = {
     **{f".{name}": name for name in FORMATS},
@@ -26,13 +27,14 @@ TABLE_ROWS = 100
 _CELL_WIDTH = 60
 
 
-def listing(*in_table: str, rows: int | None = None) -> Callable[[Callable[..., "pl.DataFrame"]], Callable[..., None]]:
-    """Print the frame that a command returns. A table shows only the columns `in_table`, if any are named.
+def listing(*in_table: str, rows: int | None = None) -> Callable[[Callable[..., Frame]], Callable[..., None]]:
+    """Make a command print the frame that it returns. The table format shows only the columns `in_table`, if given.
 
-    A command that can stop early takes a `limit` argument. `rows` is its default limit in every format.
+    `rows` is the default limit in every format. A command that has a `limit` argument is passed the limit, so that it
+    can stop early.
     """
 
-    def decorate(command: Callable[..., "pl.DataFrame"]) -> Callable[..., None]:
+    def decorate(command: Callable[..., Frame]) -> Callable[..., None]:
         default = f"{rows}" if rows else f"{TABLE_ROWS} in a table, otherwise all"
 
         @click.option("--format", "form", type=click.Choice(FORMATS), help="[default: by --output's suffix, or table]")
@@ -72,7 +74,7 @@ def _format_of(output: Path | None) -> str:
 
 
 def _import_driver() -> None:
-    """It would import these if they are installed, which takes half of a short command's time, and we pass it none."""
+    """Import the Neo4j driver without pandas and pyarrow. We never use them, and they would double a command's time."""
     hidden = {"pandas", "pyarrow"} - sys.modules.keys()
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:
@@ -82,11 +84,11 @@ def _import_driver() -> None:
             del sys.modules[name]
 
 
-def _render(frame: "pl.DataFrame", form: str, in_table: Sequence[str]) -> str | bytes:
+def _render(frame: Frame, form: str, in_table: Sequence[str]) -> str | bytes:
     from syntaxlens.common import export
 
     if form != "table":
-        writers: dict[str, Callable[[pl.DataFrame], str | bytes]] = {
+        writers: dict[str, Callable[[Frame], str | bytes]] = {
             "json": export.to_json,
             "jsonl": export.to_json_lines,
             "csv": export.to_csv,
@@ -115,7 +117,7 @@ def _write(content: str | bytes, output: Path | None) -> None:
             partial.write_bytes(data)
 
 
-def _table(frame: "pl.DataFrame") -> Iterator[str]:
+def _table(frame: Frame) -> Iterator[str]:
     from rich.cells import cell_len, set_cell_size
 
     columns = []
@@ -124,7 +126,7 @@ def _table(frame: "pl.DataFrame") -> Iterator[str]:
         width = max(map(cell_len, cells))
         if column.dtype.is_numeric():
             cells = [cell.rjust(width) for cell in cells]
-        elif column.name != frame.columns[-1]:  # the last can run on
+        elif column.name != frame.columns[-1]:  # the last column is neither padded nor cut
             width = min(width, _CELL_WIDTH)
             cells = [
                 set_cell_size(cell, width) if cell_len(cell) <= width else set_cell_size(cell, width - 1) + "…"

@@ -34,8 +34,10 @@ def find(
     result = search.find(
         connect_to_analyses(source), pattern, source, any_firing=any_firing, sentences=sentences, group_by=node
     )
-    for note in [*result.notes, *[result.cypher] * show_cypher]:
+    for note in result.notes:
         notice(note)
+    if show_cypher:
+        notice(result.cypher)
     return result.rows.drop("token", strict=False)
 
 

@@ -29,7 +29,7 @@ def features(source: str, *, sort: str | None = None) -> pl.DataFrame:
 
 
 def contexts(feature: str) -> pl.DataFrame:
-    """The sentences in which a feature, named `SOURCE/INDEX`, peaks. Strongest first."""
+    """List a feature's top-activating examples, strongest first. `feature` is `SOURCE/INDEX`."""
     return listings.contexts(connect(), feature)
 
 

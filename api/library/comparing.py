@@ -59,7 +59,6 @@ def occlusions(
     from syntaxlens.loader.readers.records import ReaderOptions
 
     db = connect_to_analyses(source)
-    listings.whole_source(db, source)
     if firings is None:
         found = occlusion.in_graph(db, source)
     else:

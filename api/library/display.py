@@ -12,13 +12,14 @@ from syntaxlens.queries.browse import listings
 from syntaxlens.queries.readback import tables
 from syntaxlens.store.database import connect
 
-_SHOWN, _REACH = 10, 25  # contexts, and tokens on each side of a peak
+_TOKEN_COLUMNS = "rank", "i", "text", "space", "lemma", "pos", "tag", "dep", "head"
+_SHOWN, _REACH = 10, 25  # how many contexts are shown, and how many tokens on each side of a peak
 
 
 @dataclass(frozen=True, repr=False)
 class Feature:
     id: str
-    properties: dict[str, Any]  # of its node in the graph
+    properties: dict[str, Any]  # the properties of its node in the graph
 
     def __repr__(self) -> str:
         return f"<Feature {self.id}: {self._headline()}>"
@@ -29,22 +30,9 @@ class Feature:
         if peaks.is_empty():
             return pl.DataFrame()
         tokens = pl.concat(parts).join(peaks.select("window", "sentence", "rank", peak="i"), on=["window", "sentence"])
-        tokens = tokens.join(firings.select("window", "i", "activation"), on=["window", "i"], how="left").sort(
-            "rank", "i"
-        )
-        return tokens.select(
-            "rank",
-            "i",
-            "text",
-            "space",
-            "lemma",
-            "pos",
-            "tag",
-            "dep",
-            "head",
-            pl.col("activation").fill_null(0),
-            offset=pl.col("i") - pl.col("peak"),
-        )
+        tokens = tokens.join(firings.select("window", "i", "activation"), on=["window", "i"], how="left")
+        activation, offset = pl.col("activation").fill_null(0), pl.col("i") - pl.col("peak")
+        return tokens.sort("rank", "i").select(*_TOKEN_COLUMNS, activation, offset=offset)
 
     def _repr_html_(self) -> str:
         rows = []
@@ -73,7 +61,7 @@ class Feature:
             share = min(token["activation"] / self.properties["max_activation"], 1)
             style = f"background:rgba(245,140,40,{share:.2f})"
             text = f'<span style="{style}" title="{token["activation"]:.2f}">{text}</span>'
-        return text + " " * token["space"]
+        return f"{text} " if token["space"] else text
 
 
 def feature(name: str) -> Feature:

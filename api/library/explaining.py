@@ -16,20 +16,26 @@ if TYPE_CHECKING:
 
 
 def explain(name: str) -> pl.DataFrame:
-    """The rules and kind of a feature, or of each one of a source. `estimated_f1` is from top contexts alone."""
+    """List the rules and the kind of a feature, or of each feature of a source.
+
+    `estimated_f1` comes from the top-activating examples alone. `evaluate` measures the real F1.
+    """
     table = listings.rules(connect_to_analyses(name), name)
     return table.select("feature", "rules", "kind", "syntax_score", "estimated_f1", "note")
 
 
 def predict(source: str, texts: str | Path | Iterable[str]) -> pl.DataFrame:
-    """Where a source's rules say that its features fire: `line` from 0, and `start` and `end` in characters.
+    """List the words on which a source's rules say that its features fire.
 
-    `texts` is one text, several, or the `Path` of a text file or of JSON Lines with `text`.
+    `texts` is one text, several, or the `Path` of a text file or of JSON Lines with `text`. In the result, `line`
+    counts from 0, and `start` and `end` count characters.
     """
     from syntaxlens.analysis.rules import rulebook
     from syntaxlens.loader.readers import plain_text
 
-    lines = plain_text.read(texts) if isinstance(texts, Path) else [texts] if isinstance(texts, str) else list(texts)
+    if isinstance(texts, str):
+        texts = [texts]
+    lines = plain_text.read(texts) if isinstance(texts, Path) else list(texts)
     return rulebook.predict(connect_to_analyses(source), source, lines)
 
 
@@ -52,7 +58,6 @@ def evaluate(
     if not 0 <= threshold <= 1:
         raise InputError(f"The threshold is a share of the feature's maximum, from 0 to 1, not {threshold}.")
     db = connect_to_analyses(source)
-    listings.whole_source(db, source)
     truth = full_cache.read(db, cache, source, ReaderOptions(tokenizer=tokenizer, tokens=tokens), only_unseen=True)
     if not len(truth.corpus):
         raise InputError(f"All the windows of this cache are among those of {source}. Give one of other text.")

@@ -26,14 +26,15 @@ def _serve(port: int, host: str, browser: bool, token: bool, with_sample: bool) 
     with server.listen(host, port) as listener:
         access = Access.of(*listener.getsockname()[:2], with_token=token)
         with _borrowed() as db:
-            for summary in load_sample() if with_sample else []:
-                notice(str(summary))
+            if with_sample:
+                for summary in load_sample():
+                    notice(str(summary))
             server.run(db, listener, access, browser=browser)
 
 
 @contextmanager
 def _borrowed() -> Iterator[Database]:
-    """The database. If its server has to be started, it is stopped afterwards, unless others have come to use it."""
+    """Connect to the database. If that starts its server, stop it afterwards, unless other commands use it by then."""
     db = connect()
     was_running = db.server is None or db.server.process() is not None
     try:

@@ -80,7 +80,11 @@ def _field(request: PageRequest, name: str, parameter: Parameter) -> Tag:
         given = given or ("" if request.address["cypher"] else request.source)  # a query that was run keeps its choice
         options = (tag("option", source or "All sources", value=source) for source in ("", *request.sources))
         return tag("label", tag("small", name), tag("select", *options, name="$source", defaultValue=given, key=given))
-    kind = {"type": "number", "step": 1 if parameter.kind == "integer" else "any"} if parameter.kind != "string" else {}
+    kind = (
+        {"type": "number", "step": 1 if parameter.type_name == "integer" else "any"}
+        if parameter.type_name != "string"
+        else {}
+    )
     return widgets.field(
         f"${name}", name, given or ("" if parameter.default is None else str(parameter.default)), **kind
     )

@@ -7,17 +7,18 @@ from syntaxlens.parsing.columns import END
 
 
 def align(tokens: pl.DataFrame, firings: pl.DataFrame) -> pl.DataFrame:
-    """A row for each firing (window, start, end) and each token that it overlaps, with that token's row in `token`.
+    """Pair each firing (window, start, end) with each token that it overlaps. `token` is that token's row number.
 
-    A firing on the lone space between two words overlaps none. It goes to the word that the space leads into, and so
-    does one on other spacing.
+    A firing on the spacing between two words overlaps no token. It goes to the word that follows.
     """
+    # Offsets are made unique across windows, so that one binary search serves them all.
     origin = pl.col("window").cast(pl.Int64) * 2**32
     spaced_start = pl.col("start") - pl.col("spacing").str.len_chars().shift(1).fill_null(0)
     token_start, token_end = tokens.select(origin + spaced_start, end=origin + END).to_numpy().T
     start, end = firings.select(origin + pl.col("start"), end=origin + pl.col("end")).to_numpy().T
     first = np.searchsorted(token_end, start, "right")
     count = np.searchsorted(token_start, end, "left") - first
+    # A firing that overlaps no token goes to the one that starts where it ends, or else to the one just before it.
     leads_in = (count <= 0) & (np.append(token_start, -1)[first] == end)
     trails = (count <= 0) & ~leads_in & (np.append(-2, token_end)[first] >= start - 1)
     first, count = first - trails, np.maximum(count, leads_in | trails)
@@ -27,15 +28,15 @@ def align(tokens: pl.DataFrame, firings: pl.DataFrame) -> pl.DataFrame:
 
 
 def token_firings(tokens: pl.DataFrame, aligned: pl.DataFrame) -> pl.DataFrame:
-    """feature, window, sentence, i and activation: the maximum over the model tokens that overlap the token."""
+    """Give each token the greatest activation of the model tokens that overlap it, for each feature."""
     strongest = aligned.group_by("feature", "token").agg(pl.col("activation").max()).sort("feature", "token")
     return strongest.hstack(tokens.select("window", "sentence", "i")[strongest["token"]]).drop("token")
 
 
 def peaks(tokens: pl.DataFrame, aligned: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
-    """feature, window, sentence, i, activation, piece and offset (of the piece, in characters from the token's start).
+    """Find each feature's strongest token in each window. `texts` has the columns `window` and `text`.
 
-    `texts` has the columns window and text.
+    `piece` is the model token that fired most, and `offset` is where it starts, in characters from the token's start.
     """
     is_strongest = pl.col("activation") == pl.col("activation").max().over("feature", "window")
     best = (

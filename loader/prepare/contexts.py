@@ -17,20 +17,20 @@ from syntaxlens.queries.readback.tables import FEATURES_IN_MEMORY, FIRINGS, PEAK
 
 STRONG_SHARE, ALWAYS_STRONG = 0.5, 10
 _PAIR = ["feature", "window"]
-_IS_OUTLIER = pl.col("place") < 0
+_HASH = pl.col("text").str.strip_chars().hash()  # equal for repeats of a sentence
+_IS_OUTLIER = pl.col("order") < 0
 
 
 class ByFeature:
-    """Rows on disk, to be read a range of features at a time."""
+    """Keeps rows on disk, to be read back a range of features at a time."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._files = folders.private(folder), list[Path]()
 
     def add(self, rows: pl.DataFrame) -> None:
         self._files.append(self._folder / f"{len(self._files)}.parquet")
-        rows.sort("feature", maintain_order=True).write_parquet(
-            self._files[-1], compression="lz4", row_group_size=20_000
-        )
+        rows = rows.sort("feature", maintain_order=True)
+        rows.write_parquet(self._files[-1], compression="lz4", row_group_size=20_000)
 
     def between(self, first: int, last: int) -> pl.DataFrame:
         return pl.scan_parquet(self._files, glob=False).filter(pl.col("feature").is_between(first, last)).collect()
@@ -41,12 +41,12 @@ class Contexts:
     count: int
     outliers: int
     repeats: int  # windows left out because a stronger one has the same sentence
-    windows: pl.Series  # those that hold a context, ascending
+    windows: pl.Series  # the numbers of the windows that hold a context, ascending
     _peaks: ByFeature
     _firings: ByFeature
 
     def between(self, first: int, last: int) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """`tables.PEAKS`, by feature and rank, and `tables.FIRINGS`, of the features from `first` to `last`."""
+        """Read `tables.PEAKS` and `tables.FIRINGS` of the features from `first` to `last`."""
         if not self.count:
             return PEAKS.to_frame(), FIRINGS.to_frame()
         peaks = self._peaks.between(first, last)
@@ -69,22 +69,22 @@ def build(selection: Selection, windows: Windows, parses: Parses, top: int, fold
             aligned = alignment.align(tokens, active.join(wanted, on=_PAIR, how="semi"))
             firings.add(alignment.token_firings(tokens, aligned).select(FIRINGS.names()))
             texts = numbers.to_frame().with_columns(text=pl.Series([windows.text(window).text for window in numbers]))
-            said = sentences(tokens).select("window", "sentence", said=pl.col("text").str.strip_chars().hash())
+            hashes = sentences(tokens).select("window", "sentence", sentence_hash=_HASH)
             peaks = alignment.peaks(tokens, aligned, texts)
-            found.add(peaks.join(said, on=["window", "sentence"]).join(wanted, on=_PAIR))
+            found.add(peaks.join(hashes, on=["window", "sentence"]).join(wanted, on=_PAIR))
 
-    is_top = pl.col("place") < top
+    is_top = pl.col("order") < top
     add(selection.candidates.filter(is_top | pl.col("weaker")))
     spares = selection.candidates.filter(~is_top & ~pl.col("weaker"))
-    if len(spares):
-        short = top - pl.col("said").filter(~_IS_OUTLIER).n_unique().cast(pl.Int32)
+    if len(spares):  # features whose top windows repeat a sentence are short of contexts, and get some spares parsed
+        short = top - pl.col("sentence_hash").filter(~_IS_OUTLIER).n_unique().cast(pl.Int32)
         lacking = pl.concat(found.between(*ends).filter(is_top).group_by("feature").agg(short=short) for ends in ranges)
-        add(spares.join(lacking, on="feature").filter(pl.col("place") < top + SPARES * pl.col("short")).drop("short"))
+        add(spares.join(lacking, on="feature").filter(pl.col("order") < top + SPARES * pl.col("short")).drop("short"))
 
     count, outliers, repeats, is_used = 0, 0, 0, np.zeros(len(windows.ids), bool)
     for ends in ranges:
         peaks = found.between(*ends).sort("feature", _IS_OUTLIER, -pl.col("activation"), "window")
-        distinct = peaks.unique(["feature", "said"], keep="first", maintain_order=True)
+        distinct = peaks.unique(["feature", "sentence_hash"], keep="first", maintain_order=True)
         kept.add(ranked := _ranked(distinct, top))
         count, repeats = count + len(ranked), repeats + len(peaks) - len(distinct)
         outliers += int(ranked["outlier"].sum())
@@ -93,7 +93,7 @@ def build(selection: Selection, windows: Windows, parses: Parses, top: int, fold
 
 
 def _ranked(peaks: pl.DataFrame, top: int) -> pl.DataFrame:
-    """Each feature's strong contexts come first, then its weak ones, then its outliers."""
+    """Rank each feature's contexts: the strong ones first, then the weak ones, then the outliers."""
     rank, activation = pl.int_range(pl.len(), dtype=pl.Int32).over("feature"), pl.col("activation")
     is_strong = (rank < ALWAYS_STRONG) | (activation >= STRONG_SHARE * activation.first().over("feature"))
     kept = peaks.filter((rank < top) | pl.col("weaker") | _IS_OUTLIER)

@@ -11,13 +11,13 @@ import polars as pl
 
 from syntaxlens.common.errors import InputError
 from syntaxlens.common.terminal import counted, progress
-from syntaxlens.loader.prepare.mixing import OneSAE, Part
+from syntaxlens.loader.prepare.mixing import Contribution, OneSAE
 from syntaxlens.loader.prepare.staging import StagedSource
 from syntaxlens.loader.readers import fields, names, neuronpedia_download, recognise
 from syntaxlens.loader.readers.names import Inferred
-from syntaxlens.loader.readers.records import Firings, Note, Origin, ReaderOptions, Record, WindowActivations
+from syntaxlens.loader.readers.records import Facts, Firings, Note, Origin, ReaderOptions, Record, WindowActivations
 
-# A path, `neuronpedia:MODEL/SOURCE`, or the plain table in memory.
+# An input is a path, `neuronpedia:MODEL/SOURCE`, or the plain table in memory.
 Input = str | Path | pl.DataFrame | Iterable[Mapping[str, Any]] | Mapping[str, Any]
 _MAX_SOURCE_NAME = 200
 _NOTES_FOR_A_FOLDER = 10
@@ -36,7 +36,7 @@ class FeatureRanges:
             self.ranges.append((int(match[1]), int(match[2] or match[1])))
 
     def includes(self, feature: Any) -> Any:
-        """For an index, or for each in an array."""
+        """Tell whether an index is among those chosen. Given an array, answer for each of its elements."""
         found = False
         for first, last in self.ranges or [(0, 2**63 - 1)]:
             found = found | ((first <= feature) & (feature <= last))
@@ -49,7 +49,7 @@ class InputReader:
     source: str | None  # the user's name for the source, in place of the input's own
     features: FeatureRanges
     keep_silent: bool = False  # also take in the windows in which nothing fires
-    dry_run: bool = False  # then a sample of a remote source is enough
+    dry_run: bool = False  # in a dry run, a sample of a remote source is enough
     sources: dict[str, StagedSource] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     origins: list[str] = field(default_factory=list)
@@ -91,37 +91,37 @@ class InputReader:
             what = "none of the features that --features asks for" if self.sources else "no contexts"
             raise InputError("\n".join([f"{', '.join(self.origins)}: there are {what} in it.", *self.notes[:5]]))
 
-    def _read_table(self, table: Any, place: str, options: ReaderOptions) -> None:
+    def _read_table(self, table: Any, location: str, options: ReaderOptions) -> None:
         rows = recognise.read_rows(_rows_in_memory(table), "row ", replace(options, name=_TABLE))
-        self._add(fields.at(place, rows), place, _TABLE)
+        self._add(fields.at(location, rows), location, _TABLE)
 
     def _note(self, notes: Iterable[Note]) -> None:
         self.notes += [fields.text(note.text) for note in notes]
 
-    def _add(self, records: Iterable[Record], place: Path | str, default: str) -> None:
-        """`default` is the name of the records that have none of their own."""
-        parts: dict[StagedSource, Part] = defaultdict(lambda: Part(place))
+    def _add(self, records: Iterable[Record], location: Path | str, default: str) -> None:
+        """Hand each record to its source. `default` names the source of the records that name none."""
+        contributions: dict[StagedSource, Contribution] = defaultdict(lambda: Contribution(location))
         own_name = staged = None
         for record in records:
             if isinstance(record, Note):
-                self._notes_by_folder[Path(place).parent][record.text] = None
+                self._notes_by_folder[Path(location).parent][record.text] = None
                 continue
             if staged is None or record.source != own_name:
                 own_name, staged = record.source, self._staged(record.source, default)
             if isinstance(record, Origin):
                 staged.neuronpedia = fields.text(record.source)
                 continue
-            parts[staged].add(record)
+            contributions[staged].add(record)
             wanted = self.features.includes(record.feature)
             if isinstance(record, Firings):
                 staged.add_firings(record, wanted)
             elif wanted and isinstance(record, WindowActivations):
                 staged.add_context(record)
-            elif wanted and not isinstance(record, WindowActivations):
+            elif wanted and isinstance(record, Facts):
                 staged.add_facts(record)
-        for staged, part in parts.items():
+        for staged, contribution in contributions.items():
             try:
-                self._checks[staged].check(part)
+                self._checks[staged].check(contribution)
             except InputError as error:
                 staged.mixing = staged.mixing or str(error)
 
@@ -132,7 +132,7 @@ class InputReader:
         return self.sources[name]
 
     def _rename(self, own_name: str, default: str, source: str) -> str:
-        """The input's first source gets the user's name. Further layers of the same model get it as a prefix."""
+        """Apply --source. It names the input's first source, and is a prefix for further layers of the same model."""
         if own_name == source or (own_name == default and isinstance(own_name, Inferred) and not own_name.layer):
             self._unnamed = True
             return source

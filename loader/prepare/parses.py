@@ -1,5 +1,8 @@
-"""The tokens of a source's windows. Each window is parsed once: what the graph holds is read back, and what a
-load has parsed stays on disk until that load has finished."""
+"""The tokens of a source's windows.
+
+Each window is parsed only once. A window that the graph holds is read back, and what a load has parsed stays on disk
+until that load has finished.
+"""
 
 import hashlib
 import re
@@ -24,7 +27,7 @@ from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
-_BATCH_CHARACTERS = 300_000  # a few seconds of parsing: all that a kill can lose
+_BATCH_CHARACTERS = 300_000  # a few seconds of parsing, which is the most that a kill can lose
 _BATCHES_IN_A_PART = 12
 
 
@@ -48,7 +51,7 @@ def forget(source: str) -> None:
 
 
 def stored(db: Database, windows: Windows, numbers: np.ndarray) -> np.ndarray:
-    """For each of the windows, whether the graph has it."""
+    """Tell, for each of the windows, whether the graph has it."""
     found: list[bool] = []
     for ids in by_count(map(windows.id, numbers), 20_000):
         found += db.rows(CYPHER["stored_windows"], ids=ids)[0]["stored"]
@@ -64,14 +67,14 @@ class Parses:
         self.parsed = 0  # windows that this run had to parse
 
     def require(self, numbers: pl.Series) -> None:
-        """Have the tokens of these windows on disk."""
+        """Make sure that the tokens of these windows are on disk, by reading them back or parsing them."""
         wanted = np.setdiff1d(numbers.to_numpy(), np.flatnonzero(self._covered))
         self._covered[wanted] = True
         batches = list(self._split(wanted))
         self._batches += batches
-        missing = {
-            batch: stored(self._db, self._windows, batch.windows) for batch in batches if not batch.file.exists()
-        }
+        unsaved = [batch for batch in batches if not batch.file.exists()]
+        # For each batch that is not on disk yet: which of its windows the graph has, and so need no parsing.
+        missing = {batch: stored(self._db, self._windows, batch.windows) for batch in unsaved}
         if known := [batch for batch, is_stored in missing.items() if is_stored.all()]:
             with (
                 progress("Reading windows that are parsed already", len(known)) as advance,
@@ -95,7 +98,7 @@ class Parses:
         self.parsed += count
 
     def parts(self, only: pl.Series) -> Iterator[pl.DataFrame]:
-        """The tokens of these windows, some hundred thousand at a time."""
+        """Yield the tokens of these windows, several hundred thousand at a time."""
         wanted = np.zeros(len(self._covered), bool)
         wanted[only.to_numpy()] = True
         batches = [batch for batch in self._batches if wanted[batch.windows].any()]

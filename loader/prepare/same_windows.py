@@ -14,11 +14,11 @@ from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
 _ENOUGH_LETTERS = 8
-_SPELLING = re.compile("<0x..>|[^A-Za-z0-9]")
+_NOT_PLAIN_LETTERS = re.compile("<0x..>|[^A-Za-z0-9]")
 
 
 class _Letters:
-    """Reduces a text to what no repair changes: its letters and digits, without special tokens."""
+    """Reduces a text to its letters and digits, without special tokens. No repair of the text changes those."""
 
     def __init__(self, special: Collection[str]) -> None:
         markers = ["".join(token.split()) for token in sorted(special, key=len, reverse=True)]
@@ -32,12 +32,12 @@ class _Letters:
 
 
 def is_same_piece(first: str, second: str) -> bool:
-    """Whatever their spellings."""
-    return _SPELLING.sub("", first) == _SPELLING.sub("", second)
+    """Tell whether two model tokens are the same, even if they are spelled differently."""
+    return _NOT_PLAIN_LETTERS.sub("", first) == _NOT_PLAIN_LETTERS.sub("", second)
 
 
 def match(db: Database, windows: Windows, ids: pl.Series) -> pl.DataFrame:
-    """Pairs of a stored window's `id` and the input's `window` that has the same id or, failing that, its letters."""
+    """Pair each stored `id` with the input's `window` that has the same id or, failing that, the same letters."""
     own = pl.DataFrame({"id": pl.Series(windows.ids).cast(pl.String), "window": np.arange(len(windows.ids))})
     pairs = own.filter(pl.col("id").is_in(ids.implode())).rows()
     if missing := ids.filter(~ids.is_in(own["id"].implode())).to_list():

@@ -1,6 +1,11 @@
-"""Choose the windows worth parsing: each feature's strongest, spares for those, and some from further down."""
+"""Choose the windows that are worth parsing.
+
+A feature's candidates are its strongest windows, some spares in case those repeat a sentence, and a few weaker ones
+that show the rest of its range.
+"""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,20 +17,21 @@ from syntaxlens.loader.prepare.windows import Windows
 from syntaxlens.loader.readers.detokenize import FRAGMENT
 from syntaxlens.loader.readers.records import Coverage, Facts
 
-SPARES = 3  # for each top window, in case parsing shows that it repeats a sentence
-NO_CONTEXTS = "none"  # the fingerprint of a feature that has none
+SPARES = 3  # spare windows for each top one, in case parsing shows that it repeats a sentence
+NO_CONTEXTS = "none"  # the fingerprint of a feature that has no contexts
 # Outliers, such as attention sinks, are a few peaks that stand far above all the rest. The more they are, the further
 # above they must be, since a rare feature's true contexts can stand well above its noise too.
 _OUTLIER_GAP, _OUTLIER_HEIGHT, _OUTLIER_SHARE = 4, 5, 1 / 3
 _ENOUGH_FOR_OUTLIERS = 6  # windows
 _HISTOGRAM_BINS = 40
 _ENOUGH_TO_TELL = 10  # features
-_CANDIDATES = pl.Schema({"feature": pl.Int32, "window": pl.Int32, "place": pl.Int32, "weaker": pl.Boolean})
+_CANDIDATES = pl.Schema({"feature": pl.Int32, "window": pl.Int32, "order": pl.Int32, "weaker": pl.Boolean})
 
 
 @dataclass
 class Selection:
-    # feature, window, place (0 is the strongest; outliers are below 0) and weaker (kept to show the range)
+    # One row for each feature and window. `order` counts from 0 for the strongest, and is negative for outliers.
+    # `weaker` marks the windows that were drawn to show the range.
     candidates: pl.DataFrame
     files: list[Path]  # the candidates' firings on model tokens: feature, window, start, end, activation
     fingerprints: dict[int, str]  # by feature; equal for equal candidates and firings
@@ -33,21 +39,19 @@ class Selection:
 
 
 def select(staged: StagedSource, windows: Windows, top: int, weaker: int) -> Selection:
-    candidates, files, statistics = [_CANDIDATES.to_frame()], list[Path](), []
+    candidates, files, statistics = [_CANDIDATES.to_frame()], list[Path](), list[tuple[int, Facts]]()
     fingerprints = dict.fromkeys(sorted(staged.features), NO_CONTEXTS)
     id_prefixes = np.array([int(window_id[:15], 16) for window_id in windows.ids.tolist()], np.int64)
     for bucket in staged.buckets():
         firings = located(bucket, windows)
         records = _strongest_records(firings, staged)
         if staged.coverage == {"corpus"}:
-            statistics.append(_statistics(firings, staged.corpus_tokens))
+            statistics += _statistics(firings, staged)
         chosen = _choose(records, top, weaker)
-        staged.left_out["windows beyond --top and --weaker"] += len(records) - len(
-            chosen.filter((pl.col("place") < top) | pl.col("weaker"))
-        )
+        staged.left_out["windows beyond --top and --weaker"] += len(records) - len(chosen.filter(is_kept(top)))
         firings = (
             firings.filter(pl.col("start") >= 0)
-            .join(chosen.select("feature", "record", "weaker", spare=pl.col("place") >= top), on=["feature", "record"])
+            .join(chosen.select("feature", "record", "weaker", spare=pl.col("order") >= top), on=["feature", "record"])
             .group_by("feature", "window", "start", "end", "weaker", "spare")
             .agg(pl.col("activation").max())
             .sort("feature", "window", "start", "end")
@@ -57,32 +61,40 @@ def select(staged: StagedSource, windows: Windows, top: int, weaker: int) -> Sel
         firings.drop("weaker", "spare").write_parquet(files[-1], compression="lz4")
         candidates.append(chosen.select(_CANDIDATES.names()).cast(_CANDIDATES))
     coverage: Coverage = "firings" if "firings" in staged.coverage else "windows"
-    table = pl.concat(statistics) if statistics else pl.DataFrame()
-    if len(table) >= _ENOUGH_TO_TELL and not is_thinned(table["records"], len(windows.ids)):
+    counts = np.array([records for records, _ in statistics])
+    if len(statistics) >= _ENOUGH_TO_TELL and not is_thinned(counts, len(windows.ids)):
         coverage = "corpus"
-        for row in table.drop("records").iter_rows(named=True):
-            staged.add_facts(Facts(staged.name, row.pop("feature"), row))
+        for _, facts in statistics:
+            staged.add_facts(facts)
     return Selection(pl.concat(candidates), files, fingerprints, coverage)
 
 
+def is_kept(top: int) -> pl.Expr:
+    """Select the candidates that are not spares."""
+    return (pl.col("order") < top) | pl.col("weaker")
+
+
 def located(bucket: pl.DataFrame, windows: Windows) -> pl.DataFrame:
-    return bucket.with_columns(**windows.locate(bucket["spelled"].to_numpy(), bucket["position"].to_numpy()))
+    """Add each firing's `window`, and its `start` and `end` in that window's text."""
+    return bucket.with_columns(**windows.locate(bucket["token_list"].to_numpy(), bucket["position"].to_numpy()))
 
 
-def is_thinned(counts: pl.Series, windows: int) -> bool:
-    """Whether a cache kept only each feature's top windows. Then many features stop at the same count of them."""
-    found = counts.to_numpy()
-    most = found.max(initial=0)
-    at_most, just_below = int((found == most).sum()), int((found == most - 1).sum())
+def is_thinned(counts: np.ndarray, windows: int) -> bool:
+    """Tell whether a cache kept only each feature's top windows. `counts` has each feature's number of windows.
+
+    In such a cache, many features stop at the same count, and few have one window less.
+    """
+    most = counts.max(initial=0)
+    at_most, just_below = int((counts == most).sum()), int((counts == most - 1).sum())
     if at_most < 2 or not 1 < most < windows:
         return False
     if most <= 3:  # such counts are often equal by chance
-        return at_most > 2 and at_most > 0.9 * len(found)
-    return at_most > 0.2 * len(found) or (at_most > 5 * (just_below + 1) and bool(most < 0.9 * windows))
+        return at_most > 2 and at_most > 0.9 * len(counts)
+    return at_most > 0.2 * len(counts) or (at_most > 5 * (just_below + 1) and bool(most < 0.9 * windows))
 
 
 def _strongest_records(firings: pl.DataFrame, staged: StagedSource) -> pl.DataFrame:
-    """One record for each feature and window, with its peak, strongest first."""
+    """Keep one record for each feature and window, with its peak activation, and sort the strongest first."""
     peak = pl.when(pl.col("start") >= 0).then("activation").max()
     records = firings.group_by("feature", "record").agg(
         pl.col("window").first(), activation=peak, on_fragment=(pl.col("start") == FRAGMENT).any()
@@ -97,7 +109,10 @@ def _strongest_records(firings: pl.DataFrame, staged: StagedSource) -> pl.DataFr
 
 
 def _choose(records: pl.DataFrame, top: int, weaker: int) -> pl.DataFrame:
-    """The weaker windows are drawn in turn from equal bands of the range below the top ones."""
+    """Number each feature's windows, and keep the top ones, the spares, and `weaker` more.
+
+    For those, the range of activations is cut into equal bands, and one window is drawn from each band in turn.
+    """
     activation, so_far = pl.col("activation"), pl.int_range(1, pl.len() + 1)
     below = activation.shift(-1)
     are_outliers = (
@@ -107,21 +122,21 @@ def _choose(records: pl.DataFrame, top: int, weaker: int) -> pl.DataFrame:
         & (activation.first() >= _OUTLIER_HEIGHT * (so_far + 1) * below)
     )
     outliers = pl.when(are_outliers).then(so_far).otherwise(0).max()
-    records = records.with_columns(place=(so_far - 1 - outliers).over("feature"))
-    band = (activation / activation.filter(pl.col("place") >= 0).max().over("feature") * weaker).ceil()
+    records = records.with_columns(order=(so_far - 1 - outliers).over("feature"))
+    band = (activation / activation.filter(pl.col("order") >= 0).max().over("feature") * weaker).ceil()
     drawn = (
-        records.filter(pl.col("place") >= top)
+        records.filter(pl.col("order") >= top)
         .with_columns(band=band)
         .sort("feature", pl.col("window").rank("ordinal").over("feature", "band"), "band")  # ids are in random order
         .filter(pl.int_range(pl.len()).over("feature") < weaker)
         .select("feature", "window", weaker=True)
     )
     records = records.join(drawn, on=["feature", "window"], how="left").with_columns(pl.col("weaker").fill_null(False))
-    return records.filter((pl.col("place") < (1 + SPARES) * top) | pl.col("weaker"))
+    return records.filter(is_kept((1 + SPARES) * top))
 
 
 def _fingerprints(firings: pl.DataFrame, id_prefixes: np.ndarray) -> dict[int, str]:
-    # In single precision, so that the same numbers agree whether they came as text or as binary.
+    # Activations are hashed in single precision, so that they agree whether they came as text or as binary.
     values = firings["activation"].to_numpy().astype("<f4").view("<i4")
     others = firings.select("start", "end", pl.col("weaker", "spare").cast(pl.Int32)).to_numpy()
     rows = np.ascontiguousarray(np.column_stack([id_prefixes[firings["window"].to_numpy()], values, others]), "<i8")
@@ -130,19 +145,14 @@ def _fingerprints(firings: pl.DataFrame, id_prefixes: np.ndarray) -> dict[int, s
     return dict(zip(features.tolist(), digests, strict=True))
 
 
-def _statistics(firings: pl.DataFrame, corpus_tokens: int) -> pl.DataFrame:
-    rows = []
+def _statistics(firings: pl.DataFrame, staged: StagedSource) -> Iterator[tuple[int, Facts]]:
+    """For each feature, count the records in which it fires, and work out its density and histogram."""
     for (feature,), own in firings.filter(pl.col("start") >= 0).group_by("feature"):
         values = own["activation"].to_numpy()
         counts, edges = np.histogram(values, _HISTOGRAM_BINS, (0, values.max()))
-        centres = (edges[1:] + edges[:-1]) / 2
-        rows.append((feature, own["record"].n_unique(), len(own) / corpus_tokens, centres.tolist(), counts.tolist()))
-    numbers = pl.List(pl.Float64)
-    schema = {
-        "feature": pl.Int32,
-        "records": pl.Int32,
-        "density": pl.Float64,
-        "histogram_centres": numbers,
-        "histogram_counts": numbers,
-    }
-    return pl.DataFrame(rows, schema, orient="row")  # type: ignore[arg-type]
+        properties = {
+            "density": len(own) / staged.corpus_tokens,
+            "histogram_centres": ((edges[1:] + edges[:-1]) / 2).tolist(),
+            "histogram_counts": counts.astype(float).tolist(),
+        }
+        yield own["record"].n_unique(), Facts(staged.name, feature, properties)

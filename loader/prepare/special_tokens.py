@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-# Not "anything in angle brackets": web text has real tags, and Gemma's vocabulary has `<div>` as one token.
+# Angle brackets alone do not make a marker: web text has real tags, and Gemma's vocabulary has `<div>` as one token.
 _KNOWN = re.compile(
     r"""[ ▁Ġ]?(?:
         <\|[\w"][^<>\s]*> | <\w[^<>\s]*\|> | <｜.+｜> | \[\|\w+\|\]   # GPT, Llama, Qwen, Gemma 4, DeepSeek, EXAONE
@@ -19,7 +19,7 @@ _KNOWN = re.compile(
 
 
 def among(tokens: Iterable[str], extra: frozenset[str] = frozenset()) -> set[str]:
-    """The special ones among the tokens: those of known models, and those in `extra`."""
+    """Pick out the special tokens: those of known models, and those in `extra`."""
     distinct = set(tokens)
     known = {token for token in distinct if token.endswith((">", "]", "[", "▷")) and _KNOWN.fullmatch(token)}
     return known | (distinct & extra)

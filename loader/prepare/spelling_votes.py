@@ -10,20 +10,25 @@ from typing import NamedTuple
 from syntaxlens.loader.options import Spelling
 from syntaxlens.loader.readers.detokenize import BYTE_OF, BYTE_TOKEN, to_bytes
 
-# Anything but the characters that stand for bytes, and what SAEDashboard converts of them.
+# This matches a character that byte-level tokens cannot hold, even after SAEDashboard has converted some of them.
 _NOT_BYTE_LEVEL = re.compile(f"[^{re.escape(''.join(BYTE_OF))} \n\t—–‘’“”]")
-# The first byte of a character and then one of the bytes 0x80 to 0xA0, as in `âĢ`. No language writes that.
+# This matches a multi-byte character in byte-level spelling, as in `âĢ`: a first byte, and later one of the bytes 0x80
+# to 0xA0. No language has such letters in a row.
 _ENCODED_CHARACTER = re.compile("[Â-ô][¡-¿]?[Ģ-ł]")
 _ACCENTED_WORD = re.compile("[A-Za-z][Æ-ÿ]|[À-ÿ][A-Za-z]")
 _ANY_SPACE = re.compile(r"[\s▁ĠĊ]")
-# Gemma's tokens, decoded one by one, have real spaces, except for runs of spaces and single bytes.
+# When Gemma's tokens are decoded one by one, they get real spaces, but runs of spaces and single bytes keep their
+# marks.
 _LEFT_AS_PIECE = re.compile(rf"▁{{2,}}|▁\w.*|{BYTE_TOKEN.pattern}")
 _WORDPIECE_MARK = re.compile(r"##\w+|\[CLS\]|\[SEP\]")
 _WORD_END, _WORD_START = re.compile(r"(\w|</w>)$"), re.compile(r"[^\W\d_]{2}")
 _FEWEST_GLUED_WORDS = 4  # fewer could be the pieces of one long word
-_MOSTLY_WORDS = 0.4  # of a window's tokens. In a URL or in base64, fewer are words that follow a word
-_FEW_SPACES = 0.1  # for each token. Line breaks and indents survive where the spaces before words are lost
-_TOO_MANY_GLUED = 0.02  # of a source's windows. In ordinary text, about one short window in 20,000 looks glued
+# A window looks glued if this share of its tokens are words that follow a word. URLs and base64 have fewer.
+_MOSTLY_WORDS = 0.4
+# A glued window can have this many spaces for each token, as indents survive where the spaces before words are lost.
+_FEW_SPACES = 0.1
+# A source is refused if this share of its windows look glued. In ordinary text, one short window in 20,000 does.
+_TOO_MANY_GLUED = 0.02
 
 
 class Vote(NamedTuple):
@@ -34,7 +39,10 @@ class Vote(NamedTuple):
 
 
 class SpellingVotes:
-    """A window that shows its spelling keeps it. The source's other windows decide for the rest: `Ã©` is also text."""
+    """Decides spellings by vote. A window whose tokens leave no doubt keeps its own spelling.
+
+    The others follow the majority of the source's windows, because `Ã©` can be a byte-level `é` or real text.
+    """
 
     def __init__(self) -> None:
         self._votes: Counter[Spelling] = Counter()
@@ -70,10 +78,10 @@ class SpellingVotes:
         return max(candidates, key=self._votes.__getitem__)
 
     def lost_spaces(self) -> str | None:
-        """Why the source's words cannot be recovered, if they cannot."""
+        """Return a message if the tokens have lost the spaces between words, so that the text cannot be recovered."""
         glued = self._glued
         if not self._with_spaces and self._briefly_glued >= max(_FEWEST_GLUED_WORDS, self._windows / 2):
-            glued = self._briefly_glued  # short windows prove it only together
+            glued = self._briefly_glued  # one short window proves nothing, but many of them do
         if self._votes["wordpiece"] or not glued or glued < _TOO_MANY_GLUED * self._windows:
             return None
         return (
@@ -127,7 +135,10 @@ def _likely_spelling(tokens: Sequence[str], text: str) -> Spelling | None:
 
 
 def _glued_words(tokens: Sequence[str]) -> int:
-    """How many words follow a word with no space, if the window is mostly such. Scripts without case have none."""
+    """Count the words that follow a word without a space, or return 0 if the window does not mostly consist of them.
+
+    Words are recognised by their case, so scripts that have no case never count.
+    """
     text = "".join(tokens)
     if sum(map(text.count, " ▁Ġ")) > _FEW_SPACES * len(tokens):
         return 0

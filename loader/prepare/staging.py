@@ -21,9 +21,9 @@ _FEATURES_IN_A_BUCKET = 512
 _CONTEXTS_IN_MEMORY = 100_000
 _FIRINGS_IN_MEMORY = 2_000_000
 _NEGATIVE = "negative activations (negate the values to study them)"
-# `record` tells apart the input's contexts; `spelled` numbers its distinct lists of tokens.
+# `record` numbers the input's contexts, and `token_list` numbers its distinct lists of tokens.
 _FIRINGS = pl.Schema(
-    {"feature": pl.Int32, "record": pl.Int64, "spelled": pl.Int32, "position": pl.Int32, "activation": pl.Float64}
+    {"feature": pl.Int32, "record": pl.Int64, "token_list": pl.Int32, "position": pl.Int32, "activation": pl.Float64}
 )
 
 
@@ -31,17 +31,18 @@ class StagedSource:
     def __init__(self, name: str, folder: Path, keep_silent: bool) -> None:
         folder.mkdir()
         self.name, self.folder, self._keep_silent = name, folder, keep_silent
-        self.features: set[int] = set()  # those whose contexts the input lists, even if it lists none
+        self.features: set[int] = set()  # the features whose contexts the input lists, even if the list is empty
         self.left_out: Counter[str] = Counter()
         self.coverage: set[Coverage] = set()
-        self.neuronpedia: str | None = None  # the source's name there
-        self.mixing: str | None = None  # why its files may be those of several SAEs
-        self.corpus_tokens = 0  # in the token matrices, if the input has any
+        self.neuronpedia: str | None = None  # the source's name on Neuronpedia
+        self.mixing: str | None = None  # a message, if its files seem to be those of several SAEs
+        self.corpus_tokens = 0  # how many tokens the input's token matrices hold
         # Each distinct list of tokens, with the spelling that its format declares or else its own vote.
         self.token_lists = Spool[tuple[list[str], Spelling | None, Vote | None]](folder / "tokens")
         self.votes = SpellingVotes()
         self.special: set[str] = set()  # the tokens that the input's tokenizers call special
-        self._spelled: dict[int, int] = {}
+        self._list_numbers: dict[int, int] = {}
+        # For each token matrix: the record number of its first row, and each row's token list (-1 until it is needed).
         self._matrices: dict[str, tuple[int, np.ndarray]] = {}
         self._listed: dict[int, set[int]] = defaultdict(set)  # the token lists of each feature's rows, if `keep_silent`
         self._records = 0
@@ -62,8 +63,8 @@ class StagedSource:
         if not len(positions):
             self.left_out["rows with only negative activations" if negative else "all-zero rows"] += 1
             return
-        spelled = self._intern(context.tokens, context.spelling)
-        self._contexts.append((context.feature, self._records, spelled, positions, context.values[positions]))
+        token_list = self._intern(context.tokens, context.spelling)
+        self._contexts.append((context.feature, self._records, token_list, positions, context.values[positions]))
         self._records += 1
         self._waiting_firings += len(positions)
         if len(self._contexts) >= _CONTEXTS_IN_MEMORY or self._waiting_firings >= _FIRINGS_IN_MEMORY:
@@ -76,17 +77,16 @@ class StagedSource:
             self._records += matrix.shape[0]
             self.special |= matrix.special
             self.corpus_tokens += matrix.shape[0] * matrix.shape[1]
-        first_record, spelled = self._matrices[matrix.name]
+        first, lists = self._matrices[matrix.name]
         self.coverage.add(firings.coverage)
         self.features.update(np.unique(firings.feature[wanted]).tolist())
         self.left_out[_NEGATIVE] += int(np.count_nonzero(wanted & (firings.activation < 0)))
         keep = wanted & (firings.activation > 0)
         rows = firings.row[keep]
-        for row in (np.flatnonzero(spelled < 0) if self._keep_silent else np.unique(rows[spelled[rows] < 0])).tolist():
-            spelled[row] = self._intern(matrix.row(row), matrix.spelling)
-        self._write(
-            firings.feature[keep], first_record + rows, spelled[rows], firings.position[keep], firings.activation[keep]
-        )
+        unseen = np.flatnonzero(lists < 0) if self._keep_silent else np.unique(rows[lists[rows] < 0])
+        for row in unseen.tolist():
+            lists[row] = self._intern(matrix.row(row), matrix.spelling)
+        self._write(firings.feature[keep], first + rows, lists[rows], firings.position[keep], firings.activation[keep])
 
     def add_facts(self, facts: Facts) -> None:
         if facts.whole:
@@ -98,21 +98,21 @@ class StagedSource:
         self._facts_of[facts.feature].append(self._facts.append((facts.properties, facts.spelling)))
 
     def has_every_row(self) -> bool:
-        """Whether each feature has a row for each window. It needs `keep_silent`."""
+        """Tell whether each feature has a row for each window. This is tracked only with `keep_silent`."""
         return all(len(self._listed[feature]) == len(self.token_lists) for feature in self.features)
 
     def refusal(self, spelling: Spelling | None) -> str | None:
-        """Why these records, though each is sound, must not be written. `spelling` is the one that the user named."""
+        """Return a message if the records, though each is sound, must not be written. `spelling` is the user's."""
         lost_spaces = None if spelling else self.votes.lost_spaces()
         return self.mixing or (lost_spaces and f"{self.name}: {lost_spaces}")
 
     @property
     def described(self) -> set[int]:
-        """The features that have facts."""
+        """The features for which the input has explanations or statistics."""
         return set(self._facts_of)
 
     def facts(self, feature: int, spelling: Spelling | None) -> dict[str, Any]:
-        """All that the input says of a feature, with its logits' tokens repaired."""
+        """Merge all that the input says about a feature, and turn the tokens of its logits into text."""
         merged: dict[str, Any] = {"neuronpedia": self.neuronpedia} if self.neuronpedia else {}
         explanations = []
         for properties, own_spelling in map(self._facts.__getitem__, self._facts_of.get(feature, [])):
@@ -131,25 +131,25 @@ class StagedSource:
         }
 
     def buckets(self) -> Iterator[pl.DataFrame]:
-        """The firings, a range of features at a time, in the order of the features."""
+        """Yield the firings, a range of features at a time, in the order of the features."""
         self._flush()
         for _, files in sorted(self._buckets.items()):
             yield pl.read_parquet(files, glob=False)
 
     def _intern(self, tokens: list[str], spelling: Spelling | None) -> int:
+        """Return the number of this list of tokens, storing the list if it is new."""
         key = hash(("\0\x1f".join(tokens), spelling))
-        if key not in self._spelled:
+        if key not in self._list_numbers:
             vote = None if spelling else self.votes.add_window(tokens)
-            self._spelled[key] = self.token_lists.append((tokens, spelling, vote))
-        return self._spelled[key]
+            self._list_numbers[key] = self.token_lists.append((tokens, spelling, vote))
+        return self._list_numbers[key]
 
     def _flush(self) -> None:
         if self._contexts:
             *columns, positions, values = zip(*self._contexts, strict=True)
             counts = list(map(len, positions))
-            self._write(
-                *(np.repeat(column, counts) for column in columns), np.concatenate(positions), np.concatenate(values)
-            )
+            repeated = (np.repeat(column, counts) for column in columns)
+            self._write(*repeated, np.concatenate(positions), np.concatenate(values))
             self._contexts, self._waiting_firings = [], 0
 
     def _write(self, *columns: Sequence[Any] | np.ndarray) -> None:

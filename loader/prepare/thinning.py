@@ -1,4 +1,7 @@
-"""Signs that an input holds only features' top contexts, where a missing firing is unknown and not silent."""
+"""Detect an input that was thinned to its features' top-activating examples.
+
+In such an input, a missing firing does not mean that the feature was silent, so rules cannot be scored on it.
+"""
 
 import numpy as np
 import polars as pl
@@ -8,7 +11,7 @@ from syntaxlens.loader.prepare.staging import StagedSource
 
 
 def why_incomplete(staged: StagedSource, firings: pl.DataFrame, windows: int) -> str | None:
-    """Why the input cannot be taken to list every firing in its `windows`, or None. `firings` are located."""
+    """Return a reason to think that the input does not list every firing in its `windows`, or None."""
     if firings.is_empty():
         return "nothing fires in it"
     if "firings" in staged.coverage:
@@ -18,13 +21,16 @@ def why_incomplete(staged: StagedSource, firings: pl.DataFrame, windows: int) ->
     if "windows" in staged.coverage and not staged.has_every_row():
         return "some features have no row for some of its windows, not even one of zeros"
     peaks = firings.group_by("feature", "window").agg(peak=pl.col("activation").max(), low=pl.col("activation").min())
-    floor = pl.col("peak").min()
+    weakest_peak = pl.col("peak").min()
     features = peaks.group_by("feature").agg(
-        windows=pl.len(), floor=floor / pl.col("peak").max(), reach_lower=(pl.col("low") < floor).sum()
+        windows=pl.len(),
+        weakest_share=weakest_peak / pl.col("peak").max(),
+        windows_with_weaker=(pl.col("low") < weakest_peak).sum(),  # that have a firing below its weakest peak
     )
-    if is_thinned(features["windows"], windows):
+    counts = features["windows"].to_numpy()
+    if is_thinned(counts, windows):
         return "several features stop at the same number of windows"
-    if peaks["window"].n_unique() >= windows and _expects_silent_windows(features["windows"].to_numpy(), windows):
+    if peaks["window"].n_unique() >= windows and _expects_silent_windows(counts, windows):
         return "something fires in each of its windows, as if they were chosen for that"
     if features.select(_lacks_weak_windows(windows).mean()).item() >= 0.5:
         return "it lacks the windows in which a feature fires only weakly"
@@ -32,13 +38,21 @@ def why_incomplete(staged: StagedSource, firings: pl.DataFrame, windows: int) ->
 
 
 def _expects_silent_windows(counts: np.ndarray, windows: int) -> bool:
-    """Whether unchosen text would have windows in which none of the features fires. For one feature, assume so."""
+    """Tell whether ordinary text would have some windows in which none of the features fires.
+
+    The features are taken to fire independently, each in `counts` windows. A single feature is assumed to be silent
+    somewhere.
+    """
     expected = windows * np.prod(1 - counts / windows)
+    # Where 7 are expected, finding none has a chance of 1 in 1,000. A small input is held to 5% of its windows.
     return len(counts) == 1 or bool(expected >= np.clip(0.05 * windows, 1, 7))
 
 
 def _lacks_weak_windows(windows: int) -> pl.Expr:
-    """Either a feature fires weakly only beside strong firings, or it is rare and never fires weakly at all."""
+    """Select the features that look as if their windows were chosen by the strength of their peaks."""
     own = pl.col("windows")
-    only_beside = (pl.col("reach_lower") >= pl.max_horizontal(3, 0.2 * own)) & (own < 0.9 * windows)
-    return only_beside | ((pl.col("floor") >= 0.4) & own.is_between(5, 0.1 * windows))
+    # It often fires below its weakest peak, yet only in windows where it also fires strongly.
+    only_beside_strong = (pl.col("windows_with_weaker") >= pl.max_horizontal(3, 0.2 * own)) & (own < 0.9 * windows)
+    # It is rare, and even its weakest peak is near its strongest.
+    is_never_weak = own.is_between(5, 0.1 * windows) & (pl.col("weakest_share") >= 0.4)
+    return only_beside_strong | is_never_weak

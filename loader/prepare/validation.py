@@ -1,4 +1,4 @@
-"""A load's options, and one source's input once it has passed every check that needs no database."""
+"""One source's input, once it has passed every check that needs no database."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ class ValidatedSource:
 
     def __init__(self, staged: StagedSource, pipeline: Pipeline, options: Options) -> None:
         self.staged, self.name, self.pipeline = staged, staged.name, pipeline
-        self.refusal = staged.refusal(options.spelling)  # why none of it may be written, if so
+        self.refusal = staged.refusal(options.spelling)  # a message, if none of it may be written
         self.windows = Windows(staged, pipeline.name, options.spelling, options.special)
         self.selection = selection.select(staged, self.windows, options.top, options.weaker)
         self.decoder = Decoder(options.decoder, np.array(sorted(staged.features), int)) if options.decoder else None

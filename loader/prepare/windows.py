@@ -17,7 +17,7 @@ from syntaxlens.parsing.columns import Text
 
 
 def window_id(parser: str, text: Text) -> str:
-    """A hash of all that decides a window's tokens and trees, so that a stored window with this id can be reused."""
+    """Hash all that decides a window's tokens and trees, so that a stored window with this id can be reused."""
     if not typography.is_plain(text.text):  # format 1 stored other trees for such a text
         parser = f"{parser} with plain typography"
     cuts = " ".join(f"{start}-{end}" for start, end in text.segments)
@@ -47,9 +47,8 @@ class Windows:
                 ids.append(window_id(parser, text))
                 lengths.append(len(text.text))
                 first_span.append(first_span[-1] + len(tokens))
-        self.ids, self._text_of, self._window_of = np.unique(
-            np.array(ids, "S32"), return_index=True, return_inverse=True
-        )
+        hashes = np.array(ids, "S32")
+        self.ids, self._text_of, self._window_of = np.unique(hashes, return_index=True, return_inverse=True)
         self.characters = np.array(lengths, np.int64)[self._text_of]
         self._first_span = np.array(first_span)
 
@@ -59,7 +58,9 @@ class Windows:
     def text(self, window: int) -> Text:
         return self._texts[self._text_of[window]]
 
-    def locate(self, spelled: np.ndarray, position: np.ndarray) -> dict[str, np.ndarray]:
-        """The window, start and end of model tokens. Those that are not in the text start below 0."""
-        spans = np.memmap(self._spans_file, np.int32, "r").reshape(-1, 2)[self._first_span[spelled] + position]
-        return {"window": self._window_of[spelled].astype(np.int32), "start": spans[:, 0], "end": spans[:, 1]}
+    def locate(self, token_list: np.ndarray, position: np.ndarray) -> dict[str, np.ndarray]:
+        """Find model tokens in the text: their `window`, `start` and `end`. A token that is left out has a negative
+        start.
+        """
+        spans = np.memmap(self._spans_file, np.int32, "r").reshape(-1, 2)[self._first_span[token_list] + position]
+        return {"window": self._window_of[token_list].astype(np.int32), "start": spans[:, 0], "end": spans[:, 1]}

@@ -20,7 +20,8 @@ def is_feature(row: Object) -> bool:
     return "examples_quantiles" in row
 
 
-def read_loose(row: Object, options: ReaderOptions, path: Path | None) -> Iterator[Record]:
+def read_loose(row: Object, options: ReaderOptions) -> Iterator[Record]:
+    path = options.file
     packed_id = path.name.partition(".")[0] if path else ""
     if "index" in row:
         feature = fields.feature_index(row["index"], "index")
@@ -54,7 +55,7 @@ def read_packed(path: Path, options: ReaderOptions) -> Iterator[Record]:
 
 
 def _model(path: Path, options: ReaderOptions) -> str:
-    """The name of the user's path, unless every model has that one: `features`, or a file's such as `layer_0`."""
+    """Name the model after the user's path, or after its folder if that name is a generic one such as `features`."""
     if options.name not in (_FOLDER, names.of_path(path)):
         return options.name
     folder = path.parent.resolve()
@@ -70,12 +71,13 @@ def _unpack(data: bytes) -> Object:
 
 
 def _layer(name: str, feature: int) -> int | None:
-    """The layer packed into a file's name, where the index inside tells which of the two packings it is.
+    """Work out the layer from a file's name, which packs the layer and the feature into one number.
 
-    Where the index is the packed id itself, it is kept as it is: it is unique, and a guess could be wrong.
+    Return None if the feature's index is that whole number. It is unique as it is, and a guess could be wrong.
     """
     if not (name.isascii() and name.isdigit()) or (packed := int(name)) == feature:
         return None
+    # One packing is Cantor's pairing of layer and feature. The other writes the layer's digits before the feature's.
     diagonal = (math.isqrt(8 * packed + 1) - 1) // 2
     if packed - diagonal * (diagonal + 1) // 2 == feature:
         return diagonal - feature
@@ -84,9 +86,9 @@ def _layer(name: str, feature: int) -> int | None:
 
 def _feature(source: str, feature: int, row: Object) -> Iterator[Record]:
     facts = Facts(source, feature, whole=True, spelling="escaped")
-    facts.properties = {
-        name: fields.strings(row[name], name) for name in ("top_logits", "bottom_logits") if row.get(name)
-    }
+    for name in "top_logits", "bottom_logits":
+        if row.get(name):
+            facts.properties[name] = fields.strings(row[name], name)
     if row.get("activation_frequency") is not None:
         facts.properties["density"] = fields.numbers([row["activation_frequency"]], "activation_frequency").item()
     if row.get("histogram") and row.get("act_max") is not None:

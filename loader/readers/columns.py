@@ -12,7 +12,7 @@ from syntaxlens.loader.readers.records import Note
 KNOWN = ["feature", "index", "tokens", "values", "source", "modelId", "layer", "explanation", "description"]
 _BY_LOWER_CASE = {name.lower(): name for name in KNOWN}
 _NUMBER = r"[-_. ]?(id|idx|index|ind|number|num|no|nr)"
-# In the order of preference: a table of features may also list a neuron for each.
+# The names are in order of preference, because a table of features may also list a neuron for each.
 _FEATURE_NAMES = [
     re.compile(rf"(sae[-_. ]?)?({words})({_NUMBER})?", re.IGNORECASE)
     for words in ("feature|feat|latent", "neuron", "unit|component")
@@ -26,7 +26,7 @@ _SAE_NAME = re.compile(
 @dataclass(frozen=True)
 class Layout:
     features: tuple[str, ...]  # the columns that may hold the feature's index
-    saes: tuple[str, ...]  # those that may tell one SAE from another
+    saes: tuple[str, ...]  # the columns that may tell one SAE from another
 
 
 @lru_cache(1024)
@@ -35,13 +35,13 @@ def column(name: str) -> str:
 
 
 def renamed(row: Object) -> Object:
-    """The row, with the known columns spelled as in `KNOWN`."""
-    names = _respelled(tuple(row))
+    """Give the row's known columns their names as in `KNOWN`, whatever their case."""
+    names = _standard_names(tuple(row))
     return row if names is None else dict(zip(names, row.values(), strict=True))
 
 
 @lru_cache(256)
-def _respelled(names: tuple[str, ...]) -> tuple[str, ...] | None:
+def _standard_names(names: tuple[str, ...]) -> tuple[str, ...] | None:
     ours = tuple(column(str(name)) for name in names)
     return None if ours == names else ours
 
@@ -52,7 +52,10 @@ def is_known(name: str) -> bool:
 
 @lru_cache(256)
 def layout(names: tuple[str, ...]) -> Layout:
-    """`index` comes late, because pandas gives that name to its row numbers. Only vaguer names come after it."""
+    """Find the columns that identify a row's feature and SAE.
+
+    `index` is nearly the last choice for the feature, because pandas gives that name to its row numbers.
+    """
     *plain, vague = ([name for name in names if pattern.fullmatch(name.strip())] for pattern in _FEATURE_NAMES)
     choices = [["feature"] if "feature" in names else [], *plain, ["index"] if "index" in names else [], vague]
     saes = (name for name in names if name not in KNOWN and _SAE_NAME.fullmatch(name.strip()))
@@ -68,7 +71,7 @@ def feature_column(row: Object) -> str:
 
 
 class IndexCheck:
-    """Watches a table that has only `index` for its features. If no index repeats, they may be row numbers."""
+    """Watches a table whose features are read from `index`. If no value repeats, they may be row numbers instead."""
 
     def __init__(self) -> None:
         self._rows = 0

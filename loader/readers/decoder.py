@@ -21,7 +21,9 @@ _ROWS_AT_ONCE = 2048
 
 
 class Decoder:
-    """Checked against the features that it is for. Row n is feature n, unless a `features` array says otherwise."""
+    """A decoder that has been checked against its features. Row n is feature n, unless a `features` array says
+    otherwise.
+    """
 
     def __init__(self, path: str | Path, features: np.ndarray) -> None:
         path = Path(path).expanduser()
@@ -44,7 +46,8 @@ class Decoder:
         turn = "If it is transposed, save it with one row for each feature."
         if len(missing := np.setdiff1d(features, self._features)):
             raise InputError(f"{size}, and none for feature {missing[-1]}. Is it this SAE's? {turn}")
-        # SAEs have more features than dimensions. The bias, or a row for just these features, can vouch for others.
+        # An SAE has more features than dimensions, so fewer rows than columns suggest a transposed matrix. That is
+        # accepted only if the rows are just these features. A bias, if there is one, settles the question.
         is_upright = rows >= self.width or "features" in arrays or rows == features.max(initial=0) + 1
         if bias is not None:
             is_upright = bias.shape[-1] == self.width
@@ -54,7 +57,7 @@ class Decoder:
             pass
 
     def directions(self) -> Iterator[dict[int, bytes]]:
-        """Batches of unit vectors by feature, as little-endian float16."""
+        """Yield the features' unit vectors in batches, as little-endian float16."""
         for first in range(0, len(self._features), _ROWS_AT_ONCE):
             part = slice(first, first + _ROWS_AT_ONCE)
             if (wanted := np.isin(self._features[part], self._wanted)).any():

@@ -31,10 +31,10 @@ def read_shard(path: Path, arrays: Any, options: ReaderOptions) -> Iterator[Reco
     ids = arrays["tokens"] if "tokens" in arrays else _separate_tokens(path, options)
     matrix = vocabulary.find(options.tokenizer, model, path.parent).matrix(ids)
     first, last = map(int, shard.groups()) if shard else (0, MAX_FEATURE)
-    # Caches store latents less the shard's first, except the oldest and the unsplit ones, which alone use int64.
-    is_absolute = locations[:1].dtype == np.int64 and not (
-        locations.shape[0] > 0 and locations[:10_000][:, 2].min() < first
-    )
+    # A shard counts its latents from the first one in its name. The oldest caches and unsplit ones count from 0
+    # instead, and only they use int64.
+    is_below_first = locations.shape[0] > 0 and locations[:10_000][:, 2].min() < first
+    is_absolute = locations[:1].dtype == np.int64 and not is_below_first
     if not shard and not is_absolute:
         raise FieldError(
             "a shard's name holds its first latent. Give this one its name back, such as 0_3275.safetensors."
@@ -58,7 +58,7 @@ def read_shard(path: Path, arrays: Any, options: ReaderOptions) -> Iterator[Reco
 
 
 def is_companion(folder: Path) -> bool:
-    """Whether this is a folder of a run's other results. Its scores are named just like its explanations."""
+    """Tell whether this folder holds a run's other results. Its scores have the same file names as its explanations."""
     is_in_run = any((folder.parent / name).exists() for name in ("latents", "explanations", "run_config.json"))
     return folder.name in _OTHER_RESULTS and is_in_run
 
@@ -75,7 +75,7 @@ def read_explanation(path: Path) -> Iterator[Record]:
 
 
 def _source(folder: Path, hookpoint: str) -> tuple[str, str | None]:
-    """The source's name and the model's."""
+    """Return the name of the source and that of its model."""
     model = text_files.json_file(folder / "config.json").get("model_name")
     model = model or text_files.json_file(folder.resolve().parent.parent / "run_config.json").get("model")
     return Inferred(Path(str(model)).name if model else "", hookpoint), model

@@ -9,7 +9,7 @@ import numpy as np
 from syntaxlens.loader.options import Spelling
 from syntaxlens.parsing.columns import Text
 
-SPECIAL, FRAGMENT = -1, -2  # the start and the end of a token that has no place in the text
+SPECIAL, FRAGMENT = -1, -2  # the `start` and `end` given to tokens that are left out of the text
 
 # Byte-level BPE writes each byte as one printable character.
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
@@ -17,7 +17,8 @@ BYTE_OF = {chr(byte): bytes([byte]) for byte in _PRINTABLE} | {
     chr(256 + n): bytes([byte]) for n, byte in enumerate(byte for byte in range(256) if byte not in _PRINTABLE)
 }
 BYTE_TOKEN = re.compile(r"<0x([0-9A-Fa-f]{2})>")
-_BYTE_ESCAPE = re.compile(rb"\\x([89a-f][0-9a-f])")  # below 0x80 it would be a program's own escape
+# an escape below 0x80 is taken for part of the text, as in source code
+_BYTE_ESCAPE = re.compile(rb"\\x([89a-f][0-9a-f])")
 _REPLACEMENT = "\ufffd"
 _CLITICS = ("s", "t", "d", "m", "re", "ve", "ll")
 _JOINS_LEFT = re.compile(rf"[.,!?;:%)\]}}”]+|n['’]t|['’]({'|'.join(_CLITICS)})")
@@ -25,10 +26,10 @@ _JOINS_RIGHT = ("(", "[", "{", "$", "“")
 
 
 def detokenize(tokens: Sequence[str], spelling: Spelling, special: Collection[str] = ()) -> tuple[Text, np.ndarray]:
-    """The window's text, and each token's (start, end) in it, in characters.
+    """Return the window's text, and each token's (start, end) in it, in characters.
 
-    Left out of the text are fragments of characters, the `special` tokens at its ends, and the space that a tokenizer
-    puts before a text's first word.
+    The text leaves out fragments of characters, the `special` tokens at its ends, and the space that a tokenizer puts
+    before a text's first word.
     """
     spans = np.full((len(tokens), 2), SPECIAL, np.int32)
     cuts = [n for n, token in enumerate(tokens) if token in special] if special else []
@@ -47,7 +48,7 @@ def detokenize(tokens: Sequence[str], spelling: Spelling, special: Collection[st
 
 
 def repair_token(token: str, spelling: Spelling) -> str:
-    """One token alone, as in a list of logits. Part of a character shows as its bytes."""
+    """Turn one token into text, as for a list of logits. A part of a character is shown as its bytes."""
     return to_bytes(token, spelling).decode(errors="backslashreplace")
 
 
@@ -62,15 +63,16 @@ def to_bytes(token: str, spelling: Spelling) -> bytes:
     token = token.replace("▁", " ")
     if spelling == "sentencepiece":
         return _utf8(token)
-    data = _utf8(token.replace("⏎", "\n").replace("↵", "\r"))  # its arrow for a tab is also ordinary text
+    data = _utf8(token.replace("⏎", "\n").replace("↵", "\r"))  # the arrow for a tab is left alone, as it is also text
     return _BYTE_ESCAPE.sub(lambda match: bytes.fromhex(match[1].decode()), data)
 
 
 def _pieces(tokens: Sequence[str], spelling: Spelling) -> list[bytes]:
-    """Each token's bytes, with the space that comes before it."""
+    """Return each token's bytes, with the space that comes before it."""
     pieces = [to_bytes(token, spelling) for token in (_spaced(tokens) if spelling == "wordpiece" else tokens)]
     if _REPLACEMENT in tokens:
-        # GPT-2 has ’ as two tokens, and decoding each alone loses it. Between a word and a clitic it can be no other.
+        # GPT-2 cuts ’ into two tokens, and decoding them one by one loses it. Two lost tokens between a word and a
+        # clitic, as in `it??s`, can only have been that apostrophe.
         for n in range(1, len(tokens) - 2):
             is_lost = tokens[n] == tokens[n + 1] == _REPLACEMENT
             if is_lost and tokens[n - 1][-1:].isalnum() and tokens[n + 2] in _CLITICS:
@@ -79,7 +81,7 @@ def _pieces(tokens: Sequence[str], spelling: Spelling) -> list[bytes]:
 
 
 def _spaced(tokens: Sequence[str]) -> list[str]:
-    """WordPiece marks the pieces that continue a word. It keeps no spaces, so punctuation gets the usual ones."""
+    """Put spaces between WordPiece tokens, which keep none. Punctuation is spaced as is usual in English."""
     spaced, joins_right = [], False
     for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
         is_apostrophe = token in ("'", "’") and following in _CLITICS
@@ -94,7 +96,7 @@ def _spaced(tokens: Sequence[str]) -> list[str]:
 
 
 def _decode(pieces: list[bytes]) -> tuple[str, np.ndarray]:
-    """The text, and each piece's span in it. Pieces that share a character each span it."""
+    """Return the text, and each piece's span in it. If pieces share a character, each one's span includes it."""
     data = b"".join(pieces)
     lengths = np.fromiter(map(len, pieces), np.int32, len(pieces))
     ends = lengths.cumsum()

@@ -20,20 +20,22 @@ class FieldError(Exception):
 
 
 class UnknownFormatError(FieldError):
-    """Not data at all: an error if the user named the file, a note if it merely lies in their folder."""
+    """The file is not data. That is an error if the user named it, and only a note if it lies in their folder."""
 
 
-def at(place: str, records: Iterable[T]) -> Iterator[T]:
+def at(location: str, records: Iterable[T]) -> Iterator[T]:
+    """Pass the records on, and turn a FieldError into an InputError that says where it happened."""
     try:
         yield from records
     except FieldError as error:
-        raise InputError(f"{place}: {error}") from None
+        raise InputError(f"{location}: {error}") from None
 
 
 def feature_index(value: Any, name: str) -> int:
     try:
         number = float(value)  # exports write "123", spreadsheets 123.0
-        is_ambiguous = isinstance(value, bool) or (isinstance(value, str) and value.endswith(".000"))  # or thousands?
+        # 1.000 may be 1000
+        is_ambiguous = isinstance(value, bool) or (isinstance(value, str) and value.endswith(".000"))
         if number.is_integer() and 0 <= number <= MAX_FEATURE and not is_ambiguous:
             return int(number)
     except (TypeError, ValueError, OverflowError):
@@ -84,9 +86,11 @@ def numbers(value: Any, name: str) -> np.ndarray:
 
 def check_finite(array: np.ndarray, name: str) -> None:
     if not (finite := np.isfinite(array)).all():
-        place = int(finite.argmin())
-        wrong = "NaN or null" if np.isnan(array.flat[place]) else "infinity"
-        raise FieldError(f"`{name}` holds {wrong} at position {place}. Replace it with a number, or drop the record.")
+        position = int(finite.argmin())
+        wrong = "NaN or null" if np.isnan(array.flat[position]) else "infinity"
+        raise FieldError(
+            f"`{name}` holds {wrong} at position {position}. Replace it with a number, or drop the record."
+        )
 
 
 def objects(value: Any, name: str) -> list[Object]:
@@ -101,7 +105,7 @@ def explanations(*texts: Any) -> list[str]:
 
 
 def text(value: Any) -> str:
-    """Text that can be stored. JSON and file names can hold half a surrogate pair, which becomes U+FFFD."""
+    """Make text safe to store. JSON and file names can hold half a surrogate pair, which becomes U+FFFD."""
     return str(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 

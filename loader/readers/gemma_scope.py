@@ -31,9 +31,8 @@ def read_examples(path: Path, arrays: Any, options: ReaderOptions) -> Iterator[R
         rows, positions, values = (array[part] for array in slots)
         used = rows >= 0
         features = np.nonzero(used)[0] + first
-        yield vocabulary.checked(
-            Firings(source, matrix, features, rows[used], positions[used], values[used].astype(np.float64), "firings")
-        )
+        activations = values[used].astype(np.float64)
+        yield vocabulary.checked(Firings(source, matrix, features, rows[used], positions[used], activations, "firings"))
         facts = [Facts(source, first + n, whole=True, spelling=words.spelling) for n in range(len(rows))]
         if "feature_frequencies" in arrays:
             for feature, density in zip(facts, arrays["feature_frequencies"][part].tolist(), strict=True):
@@ -43,13 +42,13 @@ def read_examples(path: Path, arrays: Any, options: ReaderOptions) -> Iterator[R
                 lists = arrays[f"{side}_tokens"][part], arrays[f"{side}_logits"][part]
                 for feature, ids, logits in zip(facts, *lists, strict=True):
                     known = (ids >= 0) & (ids < len(words.strings))
-                    feature.properties[f"{side}_logits"] = words.spell(ids[known])
+                    feature.properties[f"{side}_logits"] = words.strings_of(ids[known])
                     feature.properties[f"{side}_logit_values"] = logits[known].tolist()
         yield from facts
 
 
 def _repository(model: object, folder: Path) -> object:
-    """The model on Hugging Face. Configs name it like `gemma-v3-1b-pt`, and without one only the path names it."""
+    """Find the model's name on Hugging Face, from the config's name (`gemma-v3-1b-pt`) or else from the path."""
     named = _MODEL.fullmatch(str(model)) if model else _RELEASE.search(folder.as_posix())
     if not named:
         return model

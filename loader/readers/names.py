@@ -9,9 +9,9 @@ _HUB_SNAPSHOT = re.compile(r"/(?:models|datasets)--(?:[^/]+--)?([^/]+)/snapshots
 
 
 class Inferred(str):
-    """A name that was put together from paths and settings, so that two SAEs can get the same one.
+    """A source's name that was put together from paths and settings. Two different SAEs can get the same one.
 
-    An input with a source for each layer gives `layer`, and --source then replaces only `model`. `traits` are the
+    If the input has a source for each layer, `layer` is set, and --source replaces only `model`. `traits` are the
     (column, value) pairs by which a table's row tells its SAE from others.
     """
 
@@ -31,6 +31,6 @@ def of_path(path: Path) -> Inferred:
 
 
 def of_folder(folder: Path) -> str:
-    """The folder's name. In Hugging Face's cache that may be a commit's hash, so the repository names it there."""
+    """Return the folder's name. In Hugging Face's cache, where that may be a hash, use the repository's name."""
     snapshot = _HUB_SNAPSHOT.search(folder.as_posix())
     return snapshot[1] + snapshot[2] if snapshot else folder.name

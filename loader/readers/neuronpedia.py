@@ -34,7 +34,7 @@ def is_feature(row: Object) -> bool:
 
 
 def is_error(row: Object) -> bool:
-    """A table of results can have a column `error` too, beside its features."""
+    """Recognise a saved error reply of the API. A table with features and a column `error` is not one."""
     has_error = isinstance(row.get("error"), str | dict) and not any(map(columns.is_known, row))
     return "tokens" not in row and (has_error or "newUrl" in row or row.keys() == {"message"})
 

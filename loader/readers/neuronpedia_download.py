@@ -20,20 +20,20 @@ SCHEME = "neuronpedia:"
 BUCKET = "neuronpedia-datasets"
 _NAME = re.compile(r"\w[\w.+-]*/\w[\w.+-]*")
 _DATA = re.compile(rf"({'|'.join(neuronpedia.EXPORT_FOLDERS)})/\w[\w.-]*\.jsonl(\.gz)?")
-_WHOLE = ".whole"  # lists the keys of a mirror that lacks none
+_WHOLE = ".whole"  # this file exists once the mirror is complete, and lists its keys
 _FIRST_ROW_BYTES = 1 << 16
 _EMPTY_BYTES = 50  # a gzip header with a file name, and no rows
 _DUMP_BATCH = 1024  # features in a batch of the database dump's activations
 
 
-class _UnsearchableError(Exception):
+class _UnindexedBatchError(Exception):
     """A batch does not tell which features it holds."""
 
 
 def fetch(address: str, ranges: Ranges = (), sample: bool = False) -> tuple[Path, list[Path], list[Note]]:
-    """The folder for `neuronpedia:MODEL/SOURCE`, the files to read in it, and notes for the summary.
+    """Mirror `neuronpedia:MODEL/SOURCE`. Return its folder, the files to read, and notes for the summary.
 
-    The files hold the features in `ranges`. Without ranges they are all of the source, or a `sample` of it.
+    The files hold the features in `ranges`. Without ranges they hold the whole source, or only a `sample` of it.
     """
     from botocore.exceptions import BotoCoreError, ClientError
     from s3transfer.exceptions import RetriesExceededError
@@ -72,7 +72,7 @@ def _client() -> Any:
 
 
 def _tag(path: Path) -> Path:
-    """Where a download's ETag is kept. Only a file that has one is ours to overwrite or delete."""
+    """Name the file that keeps a download's ETag. Only a download that has one is ours to overwrite or delete."""
     return path.with_name(f".{path.name}.etag")
 
 
@@ -108,7 +108,7 @@ class _Mirror:
             _tag(self._folder / key).unlink()
         keys, notes = list(self.objects), []
         if ranges:
-            with suppress(_UnsearchableError):
+            with suppress(_UnindexedBatchError):
                 keys = self._holding(ranges)
         elif sample and not is_whole and len(batches := self._batches("activations")) > 1:
             keys, notes = batches[:1], [self._describe_sample(batches)]
@@ -122,7 +122,8 @@ class _Mirror:
         if key not in self._lowest:
             index = self._first_row(key)["index"]
             self._lowest[key] = int(index)
-            # The dump, which writes indexes as strings, has fixed batches whose rows are in no order.
+            # Exports of Neuronpedia's database, which write indexes as strings, have batches of a fixed size whose rows
+            # are in no order.
             start = _DUMP_BATCH * _number(key)
             if key.startswith("activations/") and isinstance(index, str) and 0 <= int(index) - start < _DUMP_BATCH:
                 self._lowest[key] = start
@@ -134,11 +135,11 @@ class _Mirror:
             with text_files.naming(path := self._folder / key):
                 self._indexes[key] = {int(_indexed(row)["index"]) for _, row in text_files.json_lines(path)}
             if not self._indexes[key]:
-                raise _UnsearchableError
+                raise _UnindexedBatchError
         return set[int]().union(*(self._indexes[key] for key in keys))
 
     def _holding(self, ranges: Ranges) -> list[str]:
-        """All keys but the batches without these features. Explanations are added in any order, so all are kept."""
+        """List the keys that these features need. Explanations are in no order, so all their batches are needed."""
         activations, features = self._batches("activations"), self._batches("features")
         kept = batch_choice.activations(self, activations, ranges)
         wanted = {index for index in self.indexes(kept) if any(low <= index <= high for low, high in ranges)}
@@ -150,16 +151,15 @@ class _Mirror:
         unneeded = {*activations, *features} - set(kept)
         return [key for key in self.objects if key not in unneeded]
 
-    def _batches(self, kind: str) -> list[str]:
-        """The numbered batches in one of the export's folders, in order, without those that hold no row."""
-        keys = (key for key in self.objects if neuronpedia.BATCH.fullmatch(key.removeprefix(f"{kind}/")))
+    def _batches(self, folder: str) -> list[str]:
+        """List the numbered batches in one of the export's folders, in order. Empty ones are left out."""
+        keys = (key for key in self.objects if neuronpedia.BATCH.fullmatch(key.removeprefix(f"{folder}/")))
         return sorted((key for key in keys if self.objects[key]["Size"] > _EMPTY_BYTES), key=_number)
 
     def _describe_sample(self, batches: list[str]) -> Note:
         sizes = [self.objects[key]["Size"] for key in batches]
-        download = sum(
-            item["Size"] for key, item in self.objects.items() if key != batches[0] and not self._is_current(key)
-        )
+        missing = (key for key in self.objects if key != batches[0] and not self._is_current(key))
+        download = sum(self.objects[key]["Size"] for key in missing)
         return Note(
             f"These figures are for {batches[0]} alone, the first of {len(batches):,} batches: no other was checked. "
             f"The whole source has {sum(sizes) / sizes[0]:,.1f} times its size, so expect up to that many times the "
@@ -178,10 +178,10 @@ class _Mirror:
                 start = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(start)
             return _indexed(json.loads(start.partition(b"\n")[0]))
         except (ValueError, zlib.error):
-            raise _UnsearchableError from None
+            raise _UnindexedBatchError from None
 
     def _is_current(self, key: str) -> bool:
-        """A file that the user put here in place of a download is used if it has the right size."""
+        """Tell whether a download is up to date. A file that the user put here counts if it has the right size."""
         path, item = self._folder / key, self.objects[key]
         if not path.is_file() or path.stat().st_size != item["Size"]:
             return False
@@ -203,7 +203,7 @@ class _Mirror:
         with folders.replacing(path) as partial:
             with partial.open("wb") as file:
                 self._client.download_fileobj(BUCKET, item["Key"], file)
-            _tag(path).write_text("")  # the file is marked as ours before it is in place, and as current after
+            _tag(path).write_text("")  # an empty tag marks the file as ours, but not yet as current
         _tag(path).write_text(item["ETag"])
         return int(item["Size"])
 
@@ -214,7 +214,7 @@ def _number(key: str) -> int:
 
 def _indexed(row: Any) -> dict[str, Any]:
     if not isinstance(row, dict) or not str(row.get("index")).isdecimal():
-        raise _UnsearchableError
+        raise _UnindexedBatchError
     return row
 
 

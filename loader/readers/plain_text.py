@@ -7,20 +7,18 @@ from syntaxlens.loader.readers import text_files
 
 
 def read(path: Path) -> list[str]:
-    """Entry n is line n of the file, so empty lines are kept."""
+    """Read the texts. Entry n is line n of the file, so empty lines are kept."""
     with text_files.naming(path):
         if text_files.suffix(path) not in (".jsonl", ".ndjson", ".json"):
             return [line.rstrip("\r\n") for line in text_files.lines(path)]
         texts: list[str] = []
         for line, row in text_files.json_lines(path):
-            text = (
-                {name.strip().lower(): value for name, value in row.items()}.get("text")
-                if isinstance(row, dict)
-                else None
-            )
+            cells = {name.strip().lower(): value for name, value in row.items()} if isinstance(row, dict) else {}
+            text = cells.get("text")
             if not isinstance(text, str):
                 raise InputError(
                     f'{path}:{line}: `text` is missing. Each line should be like {{"text": "A sentence."}}.'
                 )
-            texts += [*[""] * (line - 1 - len(texts)), text]
+            skipped_lines = line - 1 - len(texts)
+            texts += [""] * skipped_lines + [text]
         return texts

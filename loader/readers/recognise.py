@@ -4,11 +4,13 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from syntaxlens.common.errors import InputError
+from syntaxlens.common.terminal import abridged
 from syntaxlens.loader.readers import (
     circuit_tracer,
     columns,
@@ -32,12 +34,19 @@ _ROWS = {
     ".parquet": table.parquet_rows,
     ".pq": table.parquet_rows,
 }
+# How to recognise each format of row, and how to read it. The first one that fits is used.
+_ROW_FORMATS = [
+    (neuronpedia.is_error, neuronpedia.read_error),
+    (neuronpedia.is_dashboard, neuronpedia.read_dashboard),
+    (circuit_tracer.is_feature, circuit_tracer.read_loose),
+    (neuronpedia.is_feature, neuronpedia.read_feature),
+]
 # Files that tools write beside their data.
 _COMPANIONS = re.compile(
     r"(cfg|config|run_config|runner_cfg|run_settings|skipped_indexes|tokenizer\w*|special_tokens_map|vocab)\.json"
     r"|(release|model|sourceset|source|inference_hosts\w*)\.jsonl|index\.json\.gz|tokens\.(safetensors|np[yz])"
 )
-# Not every hidden folder: old delphi runs name theirs like `.model.layers.11`.
+# Only these hidden folders are skipped, because old delphi runs have folders named like `.model.layers.11`.
 _CLUTTER = {".git", ".cache", ".venv", ".ipynb_checkpoints", "__MACOSX"}
 _FORMATS = (
     "syntaxlens reads tables with `feature`, `tokens` and `values` (.jsonl, .json, .csv, .tsv, .parquet, also "
@@ -49,9 +58,9 @@ _ROWS_TO_JUDGE = 100
 
 
 def files(path: Path) -> tuple[list[Path], list[Note]]:
-    """The file, or those in the folder that may be data, in the order of the numbers in their names.
+    """List the file, or the folder's files that may be data, in the order of the numbers in their names.
 
-    The notes name the folders that were passed over.
+    Also return notes that name the folders that were passed over.
     """
     if not path.exists():
         raise InputError(f"{path}: no such file or folder.")
@@ -78,7 +87,7 @@ def in_order(files: Iterable[Path]) -> list[Path]:
 
 
 def read(file: Path, given: Path, options: ReaderOptions) -> Iterator[Record]:
-    """The records in one of `files(given)`."""
+    """Read the records in `file`. `given` is the path that the user named, which is the file or a folder above it."""
     try:
         with text_files.naming(file):
             yield from _read(file, options)
@@ -90,36 +99,34 @@ def read(file: Path, given: Path, options: ReaderOptions) -> Iterator[Record]:
         raise InputError(f"{file}: {error}") from None
 
 
-def read_rows(
-    values: Iterable[tuple[int, Any]], place: str, options: ReaderOptions, path: Path | None = None
-) -> Iterator[Record]:
-    """Numbered JSON values or table rows, each of any format."""
-    rows = _rows(values, place)
+def read_rows(values: Iterable[tuple[int, Any]], prefix: str, options: ReaderOptions) -> Iterator[Record]:
+    """Read numbered JSON values or table rows, each in any format. An error names a row by `prefix` and number."""
+    rows = _rows(values, prefix)
     # A file is judged by many rows, so that a faulty first row is reported and does not hide the rest.
     first = []
     for where, row in islice(rows, _ROWS_TO_JUDGE):
         first.append((where, row))
         if _is_data(row):
             break
-    if not first and path:
-        yield Note(f"{path} holds no rows.")
+    if not first and options.file:
+        yield Note(f"{options.file} holds no rows.")
     if first and not _is_data(first[-1][1]):
         row = first[0][1]
         keys = f"the fields {', '.join(list(row)[:8])}" if isinstance(row, dict) else "no fields"
         raise UnknownFormatError(f"its first record has {keys}, but no `tokens` and `values` of a feature.")
     indexes = columns.IndexCheck()
     for where, row in chain(first, rows):
-        yield from fields.at(where, _records(row, options, path))
+        yield from fields.at(where, _records(row, options))
         indexes.add(row)
-    yield from indexes.finish(str(path or "The table"))
+    yield from indexes.finish(str(options.file or "The table"))
 
 
-def _rows(values: Iterable[tuple[int, Any]], place: str) -> Iterator[tuple[str, Any]]:
-    """Each row that is not empty, with its place."""
+def _rows(values: Iterable[tuple[int, Any]], prefix: str) -> Iterator[tuple[str, Any]]:
+    """Yield each row that is not empty, with the words that say where it is."""
     for number, value in values:
-        nested = value if isinstance(value, list) else table.pandas_rows(value) if isinstance(value, dict) else None
+        nested = value if isinstance(value, list) else table.pandas_rows(value)
         for item, row in enumerate([value] if nested is None else nested):
-            where = f"{place}{number}" if nested is None else f"{place}{number}, row {item}"
+            where = f"{prefix}{number}" if nested is None else f"{prefix}{number}, row {item}"
             if not isinstance(row, dict):
                 yield where, row
             elif any(cell is not None for cell in row.values()):
@@ -133,11 +140,11 @@ def missing_batches(files: Iterable[Path]) -> Iterator[Note]:
             numbers[file.parent].add(int(batch[1]))
     for folder, present in numbers.items():
         if gaps := [f"batch-{n}" for n in range(min(present), max(present)) if n not in present]:
-            yield Note(f"Missing from {folder}: {', '.join(gaps[:8])}{f' and {len(gaps) - 8} more' * (len(gaps) > 8)}.")
+            yield Note(f"Missing from {folder}: {abridged(gaps, 8)}.")
 
 
 def _holds_no_data(folder: Path, files_beside: list[str]) -> str | None:
-    """Why a folder inside the user's is not read, if it is not."""
+    """Return the reason why a folder inside the user's should not be read, or None."""
     if delphi.is_companion(folder):
         return "it is a part of a delphi run that holds no firings or explanations."
     if neuronpedia.holds_batches(folder.parent, files_beside):
@@ -156,8 +163,8 @@ def _may_be_data(file: Path) -> bool:
 def _read(file: Path, options: ReaderOptions) -> Iterator[Record]:
     suffix = text_files.suffix(file)
     if suffix in _ROWS:
-        place = f"{file}: row " if _ROWS[suffix] is table.parquet_rows else f"{file}:"
-        return read_rows(_ROWS[suffix](file), place, options, file)
+        prefix = f"{file}: row " if _ROWS[suffix] is table.parquet_rows else f"{file}:"
+        return read_rows(_ROWS[suffix](file), prefix, replace(options, file=file))
     if not _may_be_data(file):
         raise UnknownFormatError(_NO_FIRINGS if suffix in tensors.SUFFIXES else "this kind of file is not known.")
     if suffix == ".bin":
@@ -173,29 +180,14 @@ def _read(file: Path, options: ReaderOptions) -> Iterator[Record]:
 
 
 def _is_data(row: Any) -> bool:
-    return isinstance(row, dict) and (
-        table.is_data(row)
-        or neuronpedia.is_error(row)
-        or neuronpedia.is_dashboard(row)
-        or neuronpedia.is_feature(row)
-        or circuit_tracer.is_feature(row)
-    )
+    return isinstance(row, dict) and (table.is_data(row) or any(fits(row) for fits, _ in _ROW_FORMATS))
 
 
-def _records(row: Any, options: ReaderOptions, path: Path | None) -> Iterator[Record]:
+def _records(row: Any, options: ReaderOptions) -> Iterator[Record]:
     if not isinstance(row, dict):
         raise FieldError(_NO_TOKENS)
-    if "tokens" in row and not circuit_tracer.is_feature(row):  # the usual row, which must be quick
-        yield from table.read_row(row, options)
-    elif neuronpedia.is_error(row):
-        yield from neuronpedia.read_error(row, options)
-    elif neuronpedia.is_dashboard(row):
-        yield from neuronpedia.read_dashboard(row, options)
-    elif circuit_tracer.is_feature(row):
-        yield from circuit_tracer.read_loose(row, options, path)
-    elif neuronpedia.is_feature(row):
-        yield from neuronpedia.read_feature(row, options)
-    elif table.is_row(row):
-        yield from table.read_row(row, options)
-    else:
+    is_plain = "tokens" in row and not circuit_tracer.is_feature(row)  # the usual case, which has to be quick
+    reader = None if is_plain else next((read for fits, read in _ROW_FORMATS if fits(row)), None)
+    if not (is_plain or reader or table.is_row(row)):
         raise FieldError(_NO_TOKENS)
+    yield from (reader or table.read_row)(row, options)

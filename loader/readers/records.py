@@ -9,7 +9,8 @@ import numpy as np
 
 from syntaxlens.loader.options import Spelling
 
-# What a missing firing means: silence anywhere in the corpus, silence inside the feature's own windows, or nothing.
+# Which firings an input lists, from most complete to least: all in its corpus, all in each feature's own windows, or
+# only single ones. A missing firing means silence only within what is listed in full.
 Coverage = Literal["corpus", "windows", "firings"]
 MAX_WINDOW_TOKENS = 32_768
 MAX_FEATURE = 2**31 - 1
@@ -22,6 +23,7 @@ class ReaderOptions:
     name: str = "source"  # for an input that does not name its own source
     tokenizer: str | Path | None = None
     tokens: str | Path | None = None
+    file: Path | None = None  # the one that is being read, unless the input is in memory
 
 
 @dataclass(slots=True)
@@ -32,7 +34,7 @@ class WindowActivations:
     feature: int
     tokens: list[str]
     values: np.ndarray
-    spelling: Spelling | None = None  # None: decided from all the source's windows
+    spelling: Spelling | None = None  # None if it is to be detected from the source's windows
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,7 @@ class Facts:
     source: str
     feature: int
     properties: dict[str, Any] = field(default_factory=dict)
-    whole: bool = False  # its contexts come with it, so if it has none, it is dead and not merely missing
+    whole: bool = False  # its contexts come with it, so a feature without any is dead, not just missing
     spelling: Spelling | None = None
 
 
@@ -79,7 +81,7 @@ class Note:
 
 @dataclass(slots=True)
 class Origin:
-    """The source is Neuronpedia's, under this name, so its features have pages there."""
+    """Says that the source comes from Neuronpedia under this name, so that its features have pages there."""
 
     source: str
 

@@ -4,7 +4,7 @@ import ast
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -42,7 +42,7 @@ def is_data(row: Object) -> bool:
 
 
 def identity(row: Object, options: ReaderOptions) -> tuple[str, int]:
-    """A row's source and feature, under our names or Neuronpedia's."""
+    """Read a row's source and feature, whether its columns have our names or Neuronpedia's."""
     name = columns.feature_column(row)
     return _source(row, options), fields.feature_index(row.get(name), name)
 
@@ -74,8 +74,10 @@ def read_row(row: Object, options: ReaderOptions) -> Iterator[Record]:
         yield fields.context(source, feature, row)
 
 
-def pandas_rows(value: Object) -> list[Object] | None:
-    """The rows of a table that `DataFrame.to_json` wrote as one object, if that is what this is."""
+def pandas_rows(value: Any) -> list[Object] | None:
+    """Unpack a table that pandas's `to_json` wrote as one object. Return None for any other value."""
+    if not isinstance(value, dict):
+        return None
     if isinstance(data := value.get("data"), list):
         if "columns" in value and all(isinstance(row, list) for row in data):
             return [dict(zip(value["columns"], row, strict=False)) for row in data]
@@ -99,9 +101,7 @@ def parquet_rows(path: Path) -> Iterator[tuple[int, Object]]:
 def csv_rows(path: Path) -> Iterator[tuple[int, Object]]:
     csv.field_size_limit(text_files.MAX_RECORD)
     title_lines, separator, header = _find_header(path)
-    reader = csv.reader(
-        islice(text_files.lines(path), title_lines + 1, None), delimiter=separator, skipinitialspace=True
-    )
+    reader = _cells(islice(text_files.lines(path), title_lines + 1, None), separator)
     line = title_lines + 2
     for cells in reader:
         if any(map(str.strip, cells[len(header) :])):
@@ -109,21 +109,21 @@ def csv_rows(path: Path) -> Iterator[tuple[int, Object]]:
                 f"{path}:{line}: {len(cells)} cells stand under {len(header)} headings. Put lists in double quotes."
             )
         if any(map(str.strip, cells)) and list(map(column, cells)) != header:  # joined files repeat the header
-            yield (
-                line,
-                dict.fromkeys(header) | {name: cell.strip() or None for name, cell in zip(header, cells, strict=False)},
-            )
+            filled = {name: cell.strip() or None for name, cell in zip(header, cells, strict=False)}
+            yield line, dict.fromkeys(header) | filled
         line = title_lines + 2 + reader.line_num
 
 
+def _cells(lines: Iterable[str], separator: str) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
 def _find_header(path: Path) -> tuple[int, str, list[str]]:
-    """How many lines stand above the header, its separator, and its columns."""
+    """Return how many lines stand above the header, its separator, and its columns."""
     lines = list(islice(text_files.lines(path), 50))
     for number, line in enumerate(lines):
         for separator in ",\t;|":
-            header = list(
-                map(column, next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), []))
-            )
+            header = list(map(column, next(_cells([line[:10_000]], separator), [])))
             if len(set(filter(columns.is_known, header))) >= 2:
                 if twice := [name for name in header if columns.is_known(name) and header.count(name) > 1]:
                     raise InputError(f"{path}:{number + 1}: two columns are called `{twice[0]}`. Rename one.")
@@ -134,7 +134,7 @@ def _find_header(path: Path) -> tuple[int, str, list[str]]:
 
 
 def _list_cell(cell: str, name: str, parse: Any) -> Any:
-    """A list spelled as JSON, or as Python or NumPy print it."""
+    """Parse a list that is written as JSON, or as Python or NumPy print it."""
     try:
         return orjson.loads(cell)
     except orjson.JSONDecodeError:
@@ -150,7 +150,7 @@ def _list_cell(cell: str, name: str, parse: Any) -> Any:
 
 
 def _token_cell(items: str) -> list[str]:
-    # String by string, because NumPy prints no commas and Python would then join its strings into one.
+    # The strings are picked out one by one, because NumPy prints no commas, and Python would join them into one.
     if _NUMPY_WRAPPING.sub("", _PYTHON_STRING.sub("", items)).strip(", \r\n"):
         raise ValueError(items)
     return ast.literal_eval(f"[{','.join(_PYTHON_STRING.findall(items))}]")

@@ -25,7 +25,7 @@ class _Tensor:
         self._path, self._name, self.shape, self._is_transposed = path, name, tuple(shape), is_transposed
 
     def __getitem__(self, rows: slice) -> np.ndarray:
-        # Opened each time, so that the pages of a huge file do not pile up in this process.
+        # The file is opened for each slice, so that the pages of a huge one do not pile up in this process.
         with safetensors.safe_open(self._path, "numpy") as file:
             if not self.shape or 0 in self.shape:
                 return np.asarray(file.get_tensor(self._name))
@@ -37,7 +37,7 @@ class _Tensor:
 
 
 def open_arrays(path: Path) -> Any:
-    """A mapping from names to arrays. The one array of a .npy file has the empty name."""
+    """Open a file as a mapping from names to arrays. The one array of a .npy file has the empty name."""
     import ml_dtypes  # noqa: F401  teaches NumPy bfloat16
 
     if path.suffix.lower() not in SUFFIXES:
@@ -56,7 +56,7 @@ def open_arrays(path: Path) -> Any:
 
 
 def pick(path: Path, arrays: Any, *names: str) -> Array:
-    """The first of the named arrays, or the file's only one."""
+    """Return the first of the named arrays that the file has, or else its only array."""
     name = next((name for name in names if name in arrays), next(iter(arrays)) if len(arrays) == 1 else None)
     if name is None:
         raise InputError(f"{path}: it has no array called {' or '.join(names)}, only {', '.join(arrays) or 'nothing'}.")

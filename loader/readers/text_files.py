@@ -20,7 +20,7 @@ _BETWEEN_VALUES = re.compile(r"[\s,\[\]\x1a]*")
 
 
 def suffix(path: Path) -> str:
-    """The kind of file: its suffix, less any .gz."""
+    """Return the file's suffix in lower case, ignoring a final .gz."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
@@ -74,7 +74,7 @@ def json_lines(path: Path) -> Iterator[tuple[int, Any]]:
 
 
 def json_values(path: Path) -> Iterator[tuple[int, Any]]:
-    """A file's objects, whether it holds one, an array of them, or one after another."""
+    """Yield a file's objects, whether it holds one, an array of them, or one after another."""
     decoder, buffer, position, line, depth = json.JSONDecoder(), "", 0, 1, 0
     with open_text(path) as file:
         while True:
@@ -100,7 +100,7 @@ def json_values(path: Path) -> Iterator[tuple[int, Any]]:
 
 
 def json_file(path: Path) -> dict[str, Any]:
-    """A small file of settings, or nothing if there is none."""
+    """Read a small file of settings. If it is missing, there are no settings."""
     values = [value for _, value in json_values(path)] if path.is_file() else []
     return values[0] if values and isinstance(values[0], dict) else {}
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 from dataclasses import dataclass
 from functools import lru_cache
@@ -31,7 +32,7 @@ class Vocabulary:
     spelling: Spelling
     special: frozenset[str]
 
-    def spell(self, ids: np.ndarray) -> list[str]:
+    def strings_of(self, ids: np.ndarray) -> list[str]:
         if len(ids) and (ids.min() < 0 or ids.max() >= len(self.strings)):
             wrong = ids.min() if ids.min() < 0 else ids.max()
             raise FieldError(
@@ -53,14 +54,14 @@ class Vocabulary:
             return ids[number * _ROWS_AT_ONCE : (number + 1) * _ROWS_AT_ONCE]
 
         digest = hashlib.sha256(os.fsencode(self.name))
-        for number in range(-(-ids.shape[0] // _ROWS_AT_ONCE)):
+        for number in range(math.ceil(ids.shape[0] / _ROWS_AT_ONCE)):
             if (rows := block(number)).size:
-                self.spell(np.array([rows.min(), rows.max()]))
+                self.strings_of(np.array([rows.min(), rows.max()]))  # fails if an id is not in the vocabulary
             digest.update(rows.tobytes())
         return TokenMatrix(
             digest.hexdigest(),
             (ids.shape[0], ids.shape[1]),
-            lambda row: self.spell(block(row // _ROWS_AT_ONCE)[row % _ROWS_AT_ONCE]),
+            lambda row: self.strings_of(block(row // _ROWS_AT_ONCE)[row % _ROWS_AT_ONCE]),
             self.spelling,
             self.special,
         )
@@ -68,19 +69,19 @@ class Vocabulary:
 
 def checked(firings: Firings) -> Firings:
     fields.check_finite(firings.activation, "activations")
-    for name, places, size in zip(
-        ("row", "position"), (firings.row, firings.position), firings.matrix.shape, strict=True
-    ):
-        if len(places) and not 0 <= places.min() <= places.max() < size:
+    rows, positions = firings.matrix.shape
+    for name, indexes, size in ("row", firings.row, rows), ("position", firings.position, positions):
+        if len(indexes) and not 0 <= indexes.min() <= indexes.max() < size:
+            wrong = indexes.max() if indexes.max() >= size else indexes.min()
             raise FieldError(
-                f"a firing lies at {name} {places.max() if places.max() >= size else places.min()}, outside the token "
-                f"matrix of {firings.matrix.shape[0]:,} × {firings.matrix.shape[1]}. Do the two belong together?"
+                f"a firing lies at {name} {wrong}, outside the token matrix of {rows:,} × {positions}. "
+                "Do the two belong together?"
             )
     return firings
 
 
 def find(request: str | Path | None, model: object, beside: Path) -> Vocabulary:
-    """The tokenizer that the user named, else one saved beside the data, else the model's on Hugging Face."""
+    """Load the tokenizer that the user named, or else one beside the data, or else the model's from Hugging Face."""
     if not request and (beside / _FILE).is_file():
         request = beside / _FILE
     if not request and not model:
@@ -93,7 +94,7 @@ def find(request: str | Path | None, model: object, beside: Path) -> Vocabulary:
 @lru_cache(2)
 def _load(name: str) -> Vocabulary:
     path = Path(name).expanduser()
-    path = path if path.is_file() else path / _FILE if (path / _FILE).is_file() else _download(name)
+    path = next(filter(Path.is_file, [path, path / _FILE]), None) or _download(name)
     try:
         tokenizer = json.loads(path.read_bytes())
         entries = tokenizer["model"]["vocab"]
@@ -104,11 +105,8 @@ def _load(name: str) -> Vocabulary:
         special = frozenset(token["content"] for token in added if token.get("special"))
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{path} is not a Hugging Face tokenizer.json. Give --tokenizer one that is.") from None
-    spelling: Spelling = (
-        "bytes"
-        if "ByteLevel" in json.dumps([tokenizer.get("decoder"), tokenizer.get("pre_tokenizer")])
-        else "sentencepiece"
-    )
+    is_byte_level = "ByteLevel" in json.dumps([tokenizer.get("decoder"), tokenizer.get("pre_tokenizer")])
+    spelling: Spelling = "bytes" if is_byte_level else "sentencepiece"
     if prefix := tokenizer["model"].get("type") == "WordPiece" and tokenizer["model"].get("continuing_subword_prefix"):
         spelling = "wordpiece"
         strings = {n: f"##{s.removeprefix(prefix)}" if s.startswith(prefix) else s for n, s in strings.items()}
@@ -119,7 +117,10 @@ def _load(name: str) -> Vocabulary:
 
 
 def _download(name: str) -> Path:
-    """A copy in our cache or the user's own, else a new one in ours: a download could move their `main` revision."""
+    """Find the tokenizer in our cache or in the user's Hugging Face cache, or else download it.
+
+    Downloads go to our cache, because in the user's they could move the model's `main` to another revision.
+    """
     from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
     repository, cache = _SHORT_NAMES.get(name, name), folders.cache() / "tokenizers"
@@ -128,8 +129,8 @@ def _download(name: str) -> Path:
             if isinstance(main := try_to_load_from_cache(known_as, _FILE, cache_dir=folder), str):
                 return Path(main)
             # A model that was fetched only at a checkpoint's revision has no `main`.
-            for other in sorted((folder / f"models--{known_as.replace('/', '--')}").glob(f"snapshots/*/{_FILE}")):
-                return other
+            if others := list((folder / f"models--{known_as.replace('/', '--')}").glob(f"snapshots/*/{_FILE}")):
+                return min(others)
         return Path(hf_hub_download(repository, _FILE, cache_dir=cache))
     except Exception as error:  # the client's errors share no base class
         raise InputError(

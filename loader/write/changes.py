@@ -1,20 +1,19 @@
 """What a load would do to the features that its source has already."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from syntaxlens.common.terminal import counted
 from syntaxlens.loader.options import Options
 from syntaxlens.loader.prepare.validation import ValidatedSource
 from syntaxlens.loader.write import checkpoints
-from syntaxlens.store.database import Database
+from syntaxlens.store.database import Database, Row
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
 
 
 class Stored(NamedTuple):
-    """A feature in the graph."""
+    """What the graph holds of one feature."""
 
     fingerprint: str
     contexts: int
@@ -23,42 +22,42 @@ class Stored(NamedTuple):
 
 
 class Changes:
+    """Sorts a source's features by what a load would do to them."""
+
     def __init__(self, db: Database, checked: ValidatedSource, options: Options, origins: list[str]) -> None:
-        state = db.rows(CYPHER["source_state"], source=checked.name)
-        self.source: dict[str, Any] = state[0]["source"] if state else {}
-        self.stored = {index: Stored(*rest) for index, *rest in state[0]["features"]} if state else {}
-        # By feature whose direction would be set: whether it has another one now.
-        self.directions: dict[int, bool] = {
-            row["index"]: row["differs"]
-            for batch in (checked.decoder.directions() if checked.decoder and self.stored else [])
-            for row in db.rows(CYPHER["compare_decoder"], source=checked.name, directions=list(batch.items()))
-        }
+        self._refusal, offered = checked.refusal, checked.selection.fingerprints
+        state = db.rows(CYPHER["source_state"], source=checked.name) or [{"source": {}, "features": []}]
+        self.source: Row = state[0]["source"]  # the properties of its node
+        self.stored = {index: Stored(*rest) for index, *rest in state[0]["features"]}
+        # The stored features that would get a decoder direction. The value says whether they have another one now.
+        self.directions = _new_directions(db, checked) if self.stored else {}
 
-        self._refusal = checked.refusal
-        offered = checked.selection.fingerprints
+        # Of the features that are both stored and offered, which are known to come from the same checkpoint?
         common = offered.keys() & self.stored.keys()
-        changed = {index for index in common if offered[index] != self.stored[index].fingerprint}
-        comparison = checkpoints.compare(db, checked.staged, checked.windows, changed)
-        same = (common - changed) | comparison.same
+        unchanged = {index for index in common if offered[index] == self.stored[index].fingerprint}
+        comparison = checkpoints.compare(db, checked.staged, checked.windows, common - unchanged)
+        same_checkpoint = unchanged | comparison.same
         if checked.decoder:
-            same |= common - self.directions.keys()
+            same_checkpoint |= common - self.directions.keys()
 
-        # Format 1 repaired text less well, so the same input can have another fingerprint there.
+        # Graph format 1 repaired text less well, so its features can have other fingerprints for the same input.
+        # Those are left as they are, unless the user asks for --replace.
         unrepaired = common & set(self.source.get("unrepaired", []))
-        most = options.top + options.weaker
-        same_input = (common - changed) | {i for i in comparison.identical if self.stored[i].contexts <= most}
-        self.left_unrepaired = set() if options.replace else unrepaired & same_input
-        self.replaced = (changed | unrepaired) - self.left_unrepaired
-        self.to_write = {i: digest for i, digest in offered.items() if i in self.replaced or i not in self.stored}
-        # The replaced features that may be another checkpoint's lose their explanations, statistics and directions.
-        self.renewed = self.replaced - same
+        identical = {i for i in comparison.identical if self.stored[i].contexts <= options.top + options.weaker}
+        self.left_unrepaired = set() if options.replace else unrepaired & (unchanged | identical)
 
-        # An input that is clearly another checkpoint, and covers half of the source or more, stands for all of it.
+        self.replaced = ((common - unchanged) | unrepaired) - self.left_unrepaired
+        self.to_write = {i: digest for i, digest in offered.items() if i in self.replaced or i not in self.stored}
+        # A replaced feature that may be another checkpoint's loses its explanations, statistics and direction.
+        self.renewed = self.replaced - same_checkpoint
+
+        # The stored features that the input lacks are dropped if the input is clearly another checkpoint (by more than
+        # ten live features to one) and holds at least half of the source.
         self._absent = self.stored.keys() - offered.keys()
+        agreeing = sum(self.stored[index].contexts > 0 for index in same_checkpoint)
+        covers_source = not options.features and len(common) >= len(self._absent)
+        self.dropped = self._absent if covers_source and len(comparison.different) > 10 * agreeing else set()
         self._is_only_input = bool(offered) and not options.features and self.source.get("inputs") == origins
-        alive_and_same = sum(self.stored[index].contexts > 0 for index in same)
-        is_whole = not options.features and len(common) >= len(self._absent)
-        self.dropped = self._absent if is_whole and len(comparison.different) > 10 * alive_and_same else set()
 
     @property
     def kept(self) -> set[int]:
@@ -89,11 +88,17 @@ class Changes:
         return notes
 
     def losses(self) -> str:
-        """What described the old checkpoint and goes with it, in words."""
+        """Say in words what would be deleted along with the old checkpoint."""
         renewed = [self.stored[index] for index in self.renewed]
-        counts: Mapping[str, int] = {
+        counts = {
             "the old explanations of {}": sum(feature.has_explanations for feature in renewed),
             "the old decoder directions of {}": sum(feature.has_direction for feature in renewed),
             "{} that this input lacks": len(self.dropped),
         }
         return "; ".join(what.format(counted(count, "feature")) for what, count in counts.items() if count)
+
+
+def _new_directions(db: Database, checked: ValidatedSource) -> dict[int, bool]:
+    batches = checked.decoder.directions() if checked.decoder else []
+    answers = (db.rows(CYPHER["compare_decoder"], source=checked.name, directions=[*each.items()]) for each in batches)
+    return {row["index"]: row["differs"] for rows in answers for row in rows}

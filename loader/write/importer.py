@@ -21,7 +21,7 @@ from syntaxlens.store.server import Server
 
 MIN_CHARACTERS = 3_000_000  # below this, Bolt is done before the server would have restarted
 _TYPES: dict[object, str] = {pl.String: "string", pl.Boolean: "boolean", pl.Float64: "double"}
-_BETWEEN_ITEMS = "\x1f"  # of a list. The usual semicolon can stand in a path
+_BETWEEN_ITEMS = "\x1f"  # between the items of a list; the default, a semicolon, can occur in a path
 _OPTIONS = [
     f"--array-delimiter=U+{ord(_BETWEEN_ITEMS):04X}",
     "--id-type=actual",
@@ -33,14 +33,15 @@ _OPTIONS = [
 
 
 def suits(db: Database, payload: Payload) -> bool:
+    """Tell whether the payload is large enough for the importer to pay, and the database is free to be replaced."""
     is_large = payload.windows.characters[payload.contexts.windows.to_numpy()].sum() >= MIN_CHARACTERS
     return bool(is_large) and _is_free(db)
 
 
 def write(db: Database, payload: Payload, source: Row, folder: Path) -> bool:
-    """False if that failed or the managed database came into use meanwhile. It is then untouched.
+    """Import the payload. Return False, with the database untouched, if that fails or others begin to use it.
 
-    `source` has the properties of the source's node, by which the next load goes on if this one is killed.
+    `source` holds the properties of the source's node. They let the next load go on if this one is killed.
     """
     assert db.server
     files = _Files(folder / "import")
@@ -66,10 +67,9 @@ def write(db: Database, payload: Payload, source: Row, folder: Path) -> bool:
 
 
 def _is_free(db: Database) -> bool:
-    """Whether the graph holds only the format's version and the source that is being loaded."""
-    return (
-        db.server is not None and not db.server.is_shared() and db.rows("MATCH (n) RETURN count(n) AS n")[0]["n"] == 2
-    )
+    """Tell whether no other process uses the server, and the graph holds only its version and the new source's node."""
+    is_ours_alone = db.server is not None and not db.server.is_shared()
+    return is_ours_alone and db.rows("MATCH (n) RETURN count(n) AS n")[0]["n"] == 2
 
 
 class _Files:
@@ -85,10 +85,9 @@ class _Files:
         self._add(f"--nodes={label}", {":ID": ids}, properties)
         return ids
 
-    def edges(self, kind: str, start: np.ndarray, end: np.ndarray, properties: pl.DataFrame | None = None) -> None:
-        self._add(
-            f"--relationships={kind}", {":START_ID": np.broadcast_to(start, end.shape), ":END_ID": end}, properties
-        )
+    def edges(self, edge_type: str, start: np.ndarray, end: np.ndarray, properties: pl.DataFrame | None = None) -> None:
+        ends = {":START_ID": np.broadcast_to(start, end.shape), ":END_ID": end}
+        self._add(f"--relationships={edge_type}", ends, properties)
 
     def _add(self, option: str, ids: dict[str, np.ndarray], properties: pl.DataFrame | None) -> None:
         columns = [] if properties is None else properties.get_columns()
@@ -99,7 +98,7 @@ class _Files:
 
 
 def _typed(column: pl.Series) -> pl.Series:
-    """The column as the importer reads it, with its type in its name."""
+    """Convert a column to the form that the importer reads, with its type in its name."""
     if isinstance(column.dtype, pl.List):
         items = column.cast(pl.List(pl.String)).list.join(_BETWEEN_ITEMS)
         return items.alias(f"{column.name}:{_TYPES.get(column.dtype.inner.base_type(), 'long')}[]")
@@ -111,27 +110,28 @@ def _write_tables(files: _Files, payload: Payload, properties: Row) -> None:
     source = files.nodes("Source", pl.DataFrame([properties | {"name": payload.source}]))
     first_token = np.zeros(len(payload.windows.ids), np.int64)
     for tokens in payload.parses.parts(payload.contexts.windows):
-        said = sentences(tokens)
+        sentence_rows = sentences(tokens)
         numbers, first_rows = np.unique(tokens["window"].to_numpy(), return_index=True)
         texts = [(payload.windows.id(window), payload.windows.text(window).text) for window in numbers]
         window = files.nodes("Window", pl.DataFrame(texts, ["id", "text"], orient="row"))
-        sentence = files.nodes("Sentence", said.select("text", "cut", "start", i="sentence"))
+        sentence = files.nodes("Sentence", sentence_rows.select("text", "cut", "start", i="sentence"))
         token = files.nodes("Token", tokens.select("i", *TOKEN_PROPERTIES))
         first_token[numbers] = token[first_rows]
         head = token + (tokens["head"] - tokens["i"]).to_numpy()
         following = token[tokens.select(FOLLOWS).to_series().to_numpy()]
         files.edges("HAS_WINDOW", source, window)
-        files.edges("IN_WINDOW", sentence, window[np.searchsorted(numbers, said["window"].to_numpy())])
-        files.edges("IN_SENTENCE", token, np.repeat(sentence, (said["last"] - said["sentence"] + 1).to_numpy()))
+        files.edges("IN_WINDOW", sentence, window[np.searchsorted(numbers, sentence_rows["window"].to_numpy())])
+        files.edges(
+            "IN_SENTENCE",
+            token,
+            np.repeat(sentence, (sentence_rows["last"] - sentence_rows["sentence"] + 1).to_numpy()),
+        )
         files.edges("NEXT", following - 1, following)
         files.edges("DEP", head[head != token], token[head != token])
     for features, peaks, firings in payload.feature_batches():
         feature = files.nodes("Feature", features)
         files.edges("HAS_FEATURE", source, feature)
-        for kind, rows in ("PEAKS_AT", peaks), ("FIRES_ON", firings):
-            files.edges(
-                kind,
-                feature[np.searchsorted(features["index"].to_numpy(), rows["feature"].to_numpy())],
-                first_token[rows["window"].to_numpy()] + rows["i"].to_numpy(),
-                rows.drop("feature", "window", "sentence", "i"),
-            )
+        for edge_type, rows in ("PEAKS_AT", peaks), ("FIRES_ON", firings):
+            start = feature[np.searchsorted(features["index"].to_numpy(), rows["feature"].to_numpy())]
+            end = first_token[rows["window"].to_numpy()] + rows["i"].to_numpy()
+            files.edges(edge_type, start, end, rows.drop("feature", "window", "sentence", "i"))

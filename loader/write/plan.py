@@ -15,7 +15,7 @@ from syntaxlens.loader.summary import Summary
 from syntaxlens.loader.write.changes import Changes
 from syntaxlens.store.database import Database
 
-# Costs as measured in docs/performance.md. Disk is at the peak of a load, with its working files.
+# These costs are measured in docs/performance.md. The disk is what a load needs at most, with its working files.
 _BYTES_PER_CHARACTER, _BYTES_PER_CONTEXT, _SPARE_BYTES = 90, 900, 100_000_000
 _FIXED_SECONDS, _PARSED_PER_CORE_SECOND, _WRITTEN_PER_SECOND, _CONTEXTS_PER_SECOND = 15, 110_000, 210_000, 2_700
 
@@ -31,8 +31,9 @@ class Plan:
         self._refuse_conflicts(options.replace)
         self.summary = self._estimate(db, options)
 
-        # An unfinished load owes features, and another input must not pass the source off as complete. The debt ends
-        # if the source will hold this input alone, or if the user asks the same input for fewer features.
+        # `owed` holds the features that an interrupted load had yet to write and that this input lacks. While there are
+        # any, the source stays incomplete. They are given up if this input has all the features that are stored, or if
+        # the user repeats the interrupted input with fewer --features.
         self.owed = set(self.source.get("pending", [])) - offered - self.changes.dropped
         is_narrowed = options.features and set(origins) <= set(self.source.get("inputs", []))
         if self.owed and offered and (stored <= offered or is_narrowed):
@@ -57,12 +58,13 @@ class Plan:
                 f"The input describes {counted(len(checked.staged.described), 'feature')} of {name} but holds no "
                 "contexts, and none of those features is loaded. Load their contexts first, or name their --source."
             )
-        # Only now, because a graph of format 1 may hold just this input, and loading it again must succeed.
+        # The refusal waits until here because a graph of format 1 may already hold this very input, and loading it
+        # again must succeed.
         if self.to_write and checked.refusal:
             raise InputError(checked.refusal)
         parser = self.source.get("parser", checked.pipeline.name)
         names = {checked.pipeline.name}
-        if self.source.get("unrepaired"):  # format 1 did not tell the pipelines that users trained by their weights
+        if self.source.get("unrepaired"):  # format 1 did not add a hash of the weights to a parser's name
             names.add(checked.pipeline.name.partition("+")[0])
         if offered and changes.stored and parser not in names and not (replace and changes.kept <= offered.keys()):
             raise InputError(
@@ -85,7 +87,7 @@ class Plan:
 
     def _estimate(self, db: Database, options: Options) -> Summary:
         staged, windows, offered = self.checked.staged, self.checked.windows, self.checked.selection.fingerprints
-        contexts = self.candidates.filter((pl.col("place") < options.top) | pl.col("weaker"))
+        contexts = self.candidates.filter(selection.is_kept(options.top))
         used = contexts["window"].unique().to_numpy()
         new = used[~parses.stored(db, windows, used)]
         characters = int(windows.characters[new].sum())
@@ -124,7 +126,8 @@ class Plan:
 
 def refuse_full_disk(db: Database, plans: list[Plan]) -> None:
     needed = sum(plan.summary.disk_bytes for plan in plans)
-    needed = needed + _SPARE_BYTES if db.server else needed // 8  # the user's server has a disk that we cannot see
+    # on the user's own server, only our working files use this disk
+    needed = needed + _SPARE_BYTES if db.server else needed // 8
     if needed > (free := shutil.disk_usage(folders.home()).free):
         raise InputError(
             f"This load needs about {needed / 1e6:,.0f} MB in {folders.home()}, where {free / 1e6:,.0f} MB are free. "

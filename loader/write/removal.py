@@ -16,7 +16,7 @@ _AT_ONCE = 50
 
 
 def remove(db: Database, source: str) -> None:
-    """The source's node goes last, so a removal that is killed can be run again."""
+    """Delete a source. Its own node goes last, so a removal that is killed can be run again."""
     listings.source(db, source)
     with schema.writing(db):
         pending = tables.feature_indexes(db, source)

@@ -27,7 +27,7 @@ _WRITERS = 2
 
 @dataclass
 class Payload:
-    """What a load adds to the graph. Both ways of writing take it."""
+    """What a load adds to the graph, whether over Bolt or through the offline importer."""
 
     source: str
     fingerprints: dict[int, str]
@@ -36,11 +36,12 @@ class Payload:
     contexts: Contexts
 
     def streamed(self) -> Streamed:
+        """Give the payload in the form that the analyses read."""
         edges = ((peaks, firings) for _, peaks, firings in self.feature_batches())
         return Streamed(self.parses.parts(self.contexts.windows), edges)
 
     def feature_batches(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]]:
-        """The features' properties, peaks and firings, for some features at a time."""
+        """Yield the features' properties, peaks and firings, for as many features at a time as fit in memory."""
         schema = {"index": pl.Int32, "fingerprint": pl.String}
         everything = pl.DataFrame(sorted(self.fingerprints.items()), schema, orient="row")
         for features in everything.iter_slices(FEATURES_IN_MEMORY):
@@ -64,7 +65,7 @@ def set_source(db: Database, source: str, properties: Row) -> None:
 
 
 def write(db: Database, payload: Payload, renewed: set[int]) -> None:
-    """The features that are `renewed` are written from nothing. Others keep their explanations and directions."""
+    """Write the payload. Stored features keep their explanations and directions, unless they are in `renewed`."""
     _write_windows(db, payload)
     with progress(f"Writing {counted(len(payload.fingerprints), 'feature')}", len(payload.fingerprints)) as advance:
         for features, peaks, firings in payload.feature_batches():
@@ -75,9 +76,8 @@ def write(db: Database, payload: Payload, renewed: set[int]) -> None:
                 own = rows.filter(pl.col("feature").is_between(batch["index"][0], batch["index"][-1]))
                 statements = (CYPHER[name] for name in ("clear_features", "write_features", "write_firings"))
                 ids = [feature_id(payload.source, index) for index in batch["index"] if index in renewed]
-                db.write(
-                    *statements, source=payload.source, ids=ids, features=batch.to_dicts(), sentences=own.to_dicts()
-                )
+                given = {"ids": ids, "features": batch.to_dicts(), "sentences": own.to_dicts()}
+                db.write(*statements, source=payload.source, **given)
                 advance(len(batch))
 
 
@@ -106,14 +106,14 @@ def _write_windows(db: Database, payload: Payload) -> None:
 
 
 def window_rows(tokens: pl.DataFrame) -> pl.DataFrame:
-    """A row for each window, with its tokens' columns and its sentences as lists."""
-    said = sentences(tokens).group_by("window").agg(sentences=pl.struct(pl.exclude("window")))
+    """Make a row for each window, with its tokens' columns and its sentences as lists."""
+    by_window = sentences(tokens).group_by("window").agg(sentences=pl.struct(pl.exclude("window")))
     columns = tokens.with_columns(follows=FOLLOWS).group_by("window", maintain_order=True)
-    return columns.agg(*TOKEN_PROPERTIES, "head", "follows", tokens=pl.len()).join(said, on="window")
+    return columns.agg(*TOKEN_PROPERTIES, "head", "follows", tokens=pl.len()).join(by_window, on="window")
 
 
 def _sentence_rows(peaks: pl.DataFrame, firings: pl.DataFrame, windows: Windows) -> pl.DataFrame:
-    """A row for each feature and sentence, so that the server looks a sentence up once for all its firings."""
+    """Make a row for each feature and sentence, so that the server looks a sentence up once for all its firings."""
     keys = ["feature", "window", "sentence"]
     edge = pl.struct("activation", "rank", "strong", "outlier", "piece", "offset")
     rows = firings.group_by(keys, maintain_order=True).agg("i", "activation")

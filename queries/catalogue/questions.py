@@ -20,8 +20,8 @@ _TYPES = {"string": str, "integer": int, "float": float}
 
 
 class Parameter(NamedTuple):
-    kind: str  # string, integer or float
-    default: Any  # None: the question then does not restrict by it
+    type_name: str  # string, integer or float
+    default: Any  # None means that the question does not filter by this parameter
 
 
 @dataclass(frozen=True)
@@ -39,17 +39,17 @@ class Question:
         )
 
     def bind(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """A value of the right type for every parameter. Values may be given as text."""
+        """Return a value of the right type for every parameter, from the defaults and `given`, which may be text."""
         values = {name: parameter.default for name, parameter in self.parameters.items()}
         for name, value in given.items():
             if name not in values:
                 raise InputError(f"{self.name} has no parameter {name}. It has {', '.join(values)}.")
             try:
                 if value is not None and value != "":
-                    values[name] = _TYPES[self.parameters[name].kind](value)
+                    values[name] = _TYPES[self.parameters[name].type_name](value)
             except (TypeError, ValueError):
                 raise InputError(
-                    f"The parameter {name} should be of type {self.parameters[name].kind}, not {value!r}."
+                    f"The parameter {name} should be of type {self.parameters[name].type_name}, not {value!r}."
                 ) from None
         return values
 

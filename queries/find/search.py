@@ -33,7 +33,7 @@ _FILLERS = {"lemma": _TEXT, "support": _WHOLE, "features": _WHOLE}
 class Result:
     pattern: Pattern
     cypher: str
-    rows: pl.DataFrame  # `token`, if they have it, is the element id of the peak in their sentence
+    rows: pl.DataFrame  # a column `token`, if there is one, holds the element id of the peak
     notes: list[str] = field(default_factory=list)
 
 
@@ -129,7 +129,10 @@ def _word_notes(forms: list[tuple[str, str]], absent: set[str]) -> Iterator[str]
 
 
 def _cut_word_notes(pattern: Pattern, sources: list[Row], absent: set[str], *, found_nothing: bool) -> list[str]:
-    """Loading the parser takes a while, so it is asked only about words that may have matched nothing."""
+    """Tell of words that the parser cuts into several tokens, such as `didn't`, which can never match as typed.
+
+    Loading the parser is slow, so it is asked only about words that may have matched nothing.
+    """
     suspects = [
         label
         for label in word_forms.words(pattern)
@@ -145,7 +148,7 @@ def _cut_word_notes(pattern: Pattern, sources: list[Row], absent: set[str], *, f
 
 
 def _matching(versions: Mapping[Pattern, list[str] | None], any_firing: bool, costs: dict[str, float]) -> str:
-    """`compiler.firings` of each version of a pattern in its own sources."""
+    """Compile each version of a pattern for its own sources, and join the results."""
     each = [
         compiler.firings(version.parts, sources, any_firing=any_firing, cost=costs.__getitem__)
         for version, sources in versions.items()
@@ -166,14 +169,14 @@ def _check_relations(pattern: Pattern, text: str, known: set[str]) -> None:
 
 
 def _costs(db: Database, lemmas: set[str], any_firing: bool) -> dict[str, float]:
-    """How many tokens have each lemma, unless they are so many that it is quicker to go through the features."""
+    """Count each lemma's tokens. The cost is infinite where going through the features would be quicker."""
     most = _TOKENS_PER_FEATURE[any_firing] * db.rows("MATCH (f:Feature) RETURN count(f) AS n")[0]["n"]
     rows = db.rows(CYPHER["lemma_counts"], lemmas=sorted(lemmas), most=most)
     return {row["lemma"]: row["tokens"] if row["tokens"] < most else math.inf for row in rows}
 
 
 def _variable(pattern: Pattern, node: str) -> str:
-    """The Cypher variable of a node, given as `peak`, as it is written, or by its number in the reading, from 1."""
+    """Find the Cypher variable of a node that is given as `peak`, as it is written, or by its number in the reading."""
     variables = iter(compiler.names(pattern.parts))
     reading: list[tuple[str, str]] = []
     for part in pattern.parts:

@@ -1,8 +1,9 @@
-// Format 2 repairs text and finds outliers as format 1 did not. Stored text stays, and each source lists the features
-// that `load --replace` would repair.
+// Format 2 repairs text better than format 1 did, and finds outliers. The stored text stays as it is, and each source
+// lists in `unrepaired` the features that `load --replace` would repair.
 MATCH (source:Source)
 WITH source, [(source)-[:HAS_FEATURE]->(feature) | feature.index] AS indexes
 SET source.unrepaired = indexes
-// A first load that was stopped just after the offline import had recorded neither its parser nor what it still owed.
+// If a first load was stopped just after the offline import, its source records neither its parser nor its pending
+// features. All its features count as pending.
 WITH source, indexes WHERE source.language IS NULL
 SET source.pending = coalesce(source.pending, indexes)

@@ -1,4 +1,4 @@
-// Delete features with all that is theirs alone.
+// Delete features, with their edges and their decoder directions.
 UNWIND $ids AS id
 MATCH (feature:Feature {id: id})
 OPTIONAL MATCH (feature)-[:HAS_DECODER]->(decoder:Decoder)

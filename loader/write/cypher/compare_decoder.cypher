@@ -1,4 +1,4 @@
-// Which features lack these directions, and which have other ones.
+// Find the features that do not have these directions yet. `differs` is true if one has another direction.
 UNWIND $directions AS row
 MATCH (feature:Feature {id: $source + '/' + row[0]})
 OPTIONAL MATCH (feature)-[:HAS_DECODER]->(decoder)

@@ -1,4 +1,4 @@
-// What a load needs to know of the source that it adds to.
+// Read what a load needs to know about the source that it adds to.
 MATCH (source:Source {name: $source})
 RETURN properties(source) AS source,
        [(source)-[:HAS_FEATURE]->(feature) | [

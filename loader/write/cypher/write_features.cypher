@@ -1,4 +1,5 @@
-// Create features. One that is there loses its contexts and all that followed from them, and keeps what described it.
+// Create or replace features. A replaced feature loses its contexts and analyses, and keeps the explanations and
+// statistics that came from inputs.
 MATCH (source:Source {name: $source})
 UNWIND $features AS properties
 MERGE (feature:Feature {id: properties.id})
