@@ -22,6 +22,13 @@ def test_the_generated_pages_are_current():
         assert doc(name) == text, "run `make docs`"
 
 
+def test_the_walkthrough_shows_real_output(sample):
+    with_output = runpy.run_path(str(ROOT / "scripts" / "write_walkthrough.py"))["with_output"]
+    page = doc("walkthrough.md")
+    marked = page.replace("\n```\n", "\nnot yet run\n```\n")
+    assert with_output(marked) == page, "run scripts/write_walkthrough.py, and check that the prose still holds"
+
+
 def test_every_label_edge_and_property_is_described(sample):
     described = set(re.findall(r"\w+", doc("graph.md")))
     names = {
