@@ -76,8 +76,8 @@ class OneSAE:
         for column, value in sorted(given.traits):
             if (first := self._column_values.setdefault(column, value)) != value:
                 raise InputError(
-                    f"{given.location}: `{column}` is both {first} and {value} in one source, which would mix two SAEs. "
-                    "Give the rows a `source` column that names each one's SAE."
+                    f"{given.location}: `{column}` is both {first} and {value} in one source, which would mix two "
+                    "SAEs. Give the rows a `source` column that names each one's SAE."
                 )
         if given.is_named:
             self._check_features(given, "")
@@ -119,8 +119,8 @@ class OneSAE:
             other_series, other = self._first_holders.setdefault(feature, (series, given))
             if other_series != series and not _is_cut_within(other, given, feature):
                 raise InputError(
-                    f"{other.location} and {given.location} both hold feature {feature}, and nothing says that they are of "
-                    f"one SAE. {_ADVICE}"
+                    f"{other.location} and {given.location} both hold feature {feature}, and nothing says that they "
+                    f"are of one SAE. {_ADVICE}"
                 )
 
 
