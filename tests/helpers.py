@@ -20,7 +20,7 @@ from syntaxlens.loader.prepare.validation import ValidatedSource
 from syntaxlens.loader.readers.records import ReaderOptions
 from syntaxlens.parsing import pipelines
 from syntaxlens.parsing.columns import TOKENS
-from syntaxlens.queries.patterns.nodes import Label, Link, Node, chain
+from syntaxlens.queries.patterns.nodes import DEPENDENCIES, KEYWORDS, Label, Link, Node, between, chain
 
 ADJECTIVES = """big small late early hot cold heavy dark loud slow fast weak strong thin thick soft bright narrow wide
 short long high low expensive cheap risky complex vague rigid sweet""".split()  # noqa: SIM905
@@ -124,7 +124,8 @@ def census():
 
 
 # Random trees and patterns. The alphabets are small, so that patterns match and relations repeat under one head.
-LEMMAS, TAGS, RELATIONS = ["ab", "b", '"', "\\u0041", "é\n"], ["NOUN", "VERB", "ADJ"], ["amod", "aux:pass", "obj"]
+LEMMAS, TAGS, RELATIONS = ["ab", "b", '"', "\\u0041", "é\n"], ["NOUN", "VERB", "PUNCT"], ["amod", "aux:pass", "obj"]
+FINE_TAGS = ["NNS", "VBD", "PRP$"]
 TEXTS = ["Ab", "ab", "b", "Babbabb", "12", "É."]
 
 
@@ -148,7 +149,7 @@ def random_tokens(rng, windows, lemmas=LEMMAS):
                         text,
                         rng.choice(lemmas),
                         rng.choice(TAGS),
-                        "",
+                        rng.choice(FINE_TAGS),
                         dep,
                         True,
                         None,
@@ -163,6 +164,7 @@ def random_part(rng):
     values = {
         "lemma": LEMMAS,
         "pos": TAGS,
+        "tag": FINE_TAGS,
         "text": TEXTS,
         "lower": ["ab", "é."],
         "shape": ["Xx", "Xxxxx", "dd", "X."],
@@ -176,22 +178,21 @@ def random_part(rng):
         ]
         return tuple(tuple(Label(field, rng.choice(values[field])) for field in group) for group in groups)
 
+    def link(depth):
+        step = rng.choice([">", ">", "<", *DEPENDENCIES, *KEYWORDS])
+        if step == "BETWEEN":
+            return between(*(((Label("lemma", rng.choice(LEMMAS[:3])),),) for _ in range(2)))
+        relations = () if step in KEYWORDS else tuple(rng.sample(RELATIONS, rng.choice([0, 1, 1, 2])))
+        return Link(step, relations, tree(depth - 1))
+
     def tree(depth):
-        links = [
-            Link(
-                rng.choice(">><"),
-                tuple(rng.sample(RELATIONS, rng.choice([0, 1, 1, 2]))),
-                tree(depth - 1),
-                rng.random() < 0.25,
-            )
-            for _ in range(rng.choice([0, 1, 1, 2]) if depth else 0)
-        ]
-        return Node(slot(), tuple(links))
+        count = rng.choice([0, 1, 1, 2]) if depth else 0
+        return Node(slot(), tuple(link(depth)._replace(negated=rng.random() < 0.25) for _ in range(count)))
 
     if rng.random() < 0.7:
         return tree(2)
     slots = [slot() for _ in range(rng.randint(2, 4))]
-    return chain(slots, rng.randrange(len(slots)))
+    return chain(slots, rng.randrange(len(slots)), {n for n in range(1, len(slots)) if rng.random() < 0.3})
 
 
 class BruteForce:
@@ -204,36 +205,67 @@ class BruteForce:
         tokens = self.windows[window]
         return all(any(self._bindings(tokens, part, tokens[i], [])) for part in pattern.parts)
 
-    def holds_looking_back(self, pattern, window, i):
-        tokens = self.windows[window][: i + 1]
-        return all(any(self._bindings(tokens, part, tokens[i], [])) for part in pattern.parts)
-
     def peaks(self, pattern):
         return [(w, t["i"]) for w, tokens in self.windows.items() for t in tokens if self.holds(pattern, w, t["i"])]
 
     def _bindings(self, tokens, node, token, used):
-        if token["i"] in used or not all(any(self._fits(token, *label) for label in group) for group in node.slot):
+        if token["i"] in used or not self._fills(token, node.slot):
             return []
         found = [[*used, token["i"]]]
         for link in node.links:
-            targets = [other for other in tokens if self._linked(token, other, link)]
-            if not link.negated:
-                found = [
-                    more
-                    for so_far in found
-                    for other in targets
-                    for more in self._bindings(tokens, link.node, other, so_far)
-                ]
-            elif any(self._bindings(tokens, link.node, other, [token["i"]]) for other in targets):
+            if link.step == "BETWEEN":
+                holds = self._is_between(tokens, token, link.node.slot, link.node.links[0].node.slot)
+            else:
+                targets = [other for other in tokens if self._linked(tokens, token, other, link)]
+                if not link.negated and link.step not in KEYWORDS:
+                    found = [
+                        more
+                        for so_far in found
+                        for other in targets
+                        for more in self._bindings(tokens, link.node, other, so_far)
+                    ]
+                    continue
+                taken = [] if link.step in KEYWORDS else [token["i"]]
+                holds = any(self._bindings(tokens, link.node, other, taken) for other in targets)
+            if holds == link.negated:
                 return []
         return found
 
+    def _fills(self, token, slot):
+        return all(any(self._fits(token, *label) for label in group) for group in slot)
+
+    def _is_between(self, tokens, token, opening, closing):
+        unclosed = []
+        for earlier in tokens[: token["i"]]:
+            if unclosed and self._fills(earlier, closing):
+                unclosed.pop()
+            elif self._fills(earlier, opening):
+                unclosed.append(earlier)
+        return bool(unclosed) and not self._fills(token, opening) and not self._fills(token, closing)
+
+    def _phrase(self, tokens, head):
+        children = (each for each in tokens if each["head"] == head["i"] != each["i"])
+        return [head["i"], *(i for child in children for i in self._phrase(tokens, child))]
+
     @staticmethod
-    def _linked(token, other, link):
-        if link.step in "+-":
-            left, right = (token, other) if link.step == "+" else (other, token)
-            return right["i"] == left["i"] + 1 and right["start"] == left["start"] + len(left["text"]) + left["space"]
-        head, child = (token, other) if link.step == ">" else (other, token)
+    def _are_adjacent(left, right):
+        return right["i"] == left["i"] + 1 and right["start"] == left["start"] + len(left["text"]) + left["space"]
+
+    def _linked(self, tokens, token, other, link):
+        step, i = link.step, token["i"]
+        if step in KEYWORDS:
+            phrase = self._phrase(tokens, other)
+            follows = self._are_adjacent(tokens[max(phrase)], token) or (i == max(phrase) and token["pos"] == "PUNCT")
+            return {"INSIDE": i in phrase, "STARTS": i == min(phrase), "ENDS": i == max(phrase), "FOLLOWS": follows}[
+                step
+            ]
+        if step in ("+", "-"):
+            return self._are_adjacent(token, other) if step == "+" else self._are_adjacent(other, token)
+        if (step.endswith("-") and other["i"] >= i) or (step.endswith("+") and other["i"] <= i):
+            return False
+        if step.startswith(".."):
+            return other["sentence"] == token["sentence"]
+        head, child = (token, other) if step[0] == ">" else (other, token)
         return child["head"] == head["i"] != child["i"] and (not link.relations or child["dep"] in link.relations)
 
     @staticmethod

@@ -41,10 +41,31 @@ def random_patterns(count):
         ("[do] <aux (VERB !>neg _)", "[do] VERB"),
         ('big|great&ADJ [","] text:"The" has:"McG" "\\n"', 'big|great&ADJ [","] text:"The" has:"McG" "\\n"'),
         ("to [_] AND [VERB] <xcomp want", "to [_] AND want [VERB]"),
+        ("not ... [any] _ ... NOUN", "not ... [any] _ ... NOUN"),
+        ('[VERB&tag:VBD|tag:"PRP$"] >++nsubj|expl _', '[VERB&tag:VBD|tag:"PRP$"] _'),
+        ("[NOUN] ENDS (_ <nsubj _)", "[NOUN] ENDS (_ <nsubj _)"),
+        ('[NOUN] >det the !BETWEEN "(" ")"', 'the [NOUN] AND [_] !BETWEEN "(" ")"'),
     ],
 )
 def test_print_and_read_aloud(text, reading):
     assert (str(Pattern.parse(text)), Pattern.parse(text).reading()) == (text, reading)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("[VERB&tag:VBD]", "a past-tense verb"),
+        ("[NOUN] ENDS (_ <nsubj _)", "a noun at the end of a subject"),
+        ("[VERB] >--nsubj tag:NNS", "a verb with a plural noun as its earlier subject"),
+        ("[from] <--prep protect", "“from” that is the prepositional phrase of an earlier “protect”"),
+        ('[","] FOLLOWS (_ <++advcl _)', "“,” just after an adverbial clause before its governor"),
+        ("kind of [NOUN] AND [_] !>det _", "a noun right after “kind”, then “of”, and without a determiner"),
+        ("not ... [any]", "“any” somewhere after “not”"),
+        ('[_] BETWEEN "(" ")"', "a word between “(” and “)”"),
+    ],
+)
+def test_plain_words(text, said):
+    assert Pattern.parse(text).in_words() == said
 
 
 def test_a_tree_can_be_written_from_any_node():
@@ -56,6 +77,7 @@ def test_a_tree_can_be_written_from_any_node():
 def test_random_patterns_survive_print_and_parse():
     for pattern in random_patterns(2000):
         assert Pattern.parse(str(pattern)) == pattern
+        assert Pattern.parse(pattern.reading()).parts and pattern.in_words()
 
 
 @given(st.text(st.characters(codec="utf-8")))
@@ -64,7 +86,7 @@ def test_any_text_can_be_a_label(text):
     assert Pattern.parse(str(pattern)) == pattern
 
 
-@given(st.text('ab AND[]()<>!|&_":\\,'))
+@given(st.lists(st.sampled_from([*'ab []()<>!|&_":\\,', "AND", "INSIDE", "BETWEEN", "...", "--", "tag:"])).map("".join))
 def test_nonsense_gets_a_message(text):
     try:
         assert Pattern.parse(text).parts
@@ -83,6 +105,11 @@ def test_nonsense_gets_a_message(text):
         ('[txt:"a"]', "Did you mean text", 1),
         ("be !>neg [not]", "cannot stand after", 0),
         ("too [ADJ] >prep for", "AND", 10),
+        ("too [ADJ] INSIDE (_ <relcl _)", "AND", 10),
+        ("_ INSIDE ([_] <relcl _)", "cannot stand after", 0),
+        ("... [any]", "between two words", 0),
+        ("[VBD]", "Write tag:VBD", 1),
+        ("[tag:PRP$]", "in quotes", 1),
     ],
 )
 def test_a_mistake_is_pointed_at(text, message, column):
@@ -220,7 +247,6 @@ def test_the_matcher_that_learns_rules_counts_what_brute_force_does():
             for token in corpus.tokens_with(unpacked[0].labels[0])
             for found in out[: atoms.peaks_near(corpus.trees, index.postings, rule, token, out)].tolist()
         }
-        expected = {(w, i) for w, i in brute.peaks(pattern) if brute.holds_looking_back(pattern, w, i)}
-        assert places[peak] in counted and counted == expected, pattern
+        assert places[peak] in counted and counted == set(brute.peaks(pattern)), pattern
         with_dependencies += any(is_dependency(atom.path) for atom in unpacked)
     assert with_dependencies > 100

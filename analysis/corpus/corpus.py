@@ -1,15 +1,14 @@
 """A source's windows and firings as arrays, for analyses that look at every feature."""
 
-import re
 from collections.abc import Callable, Iterable
 from copy import copy
-from functools import cache
-from itertools import chain
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from syntaxlens.analysis.corpus.encoding import Encoded, encode
 from syntaxlens.analysis.corpus.trees import (
     ARGUMENT,
     ARGUMENT_BITS,
@@ -19,16 +18,15 @@ from syntaxlens.analysis.corpus.trees import (
     Trees,
     Walk,
     link_children,
+    open_brackets,
+    phrase_edges,
     walk_on,
 )
-from syntaxlens.parsing.columns import FOLLOWS, TOKENS
 from syntaxlens.queries.patterns.atoms import split_step
-from syntaxlens.queries.patterns.nodes import Label
+from syntaxlens.queries.patterns.nodes import Label, Slot
 from syntaxlens.queries.readback.tables import FIRINGS, PEAKS
 
-COLUMNS = ("lemma", "pos", "text", "lower", "shape")
-_WORD = ["text", "lemma", "pos"]
-_LONG_RUN = re.compile(r"(?s)(.)\1{4,}")
+COLUMNS = ("lemma", "pos", "text", "lower", "shape", "tag")
 
 
 class FeatureActivations(NamedTuple):
@@ -48,17 +46,21 @@ class Corpus:
     """The tokens of some windows, numbered in the order of the windows, with some features' peaks and firings."""
 
     def __init__(
-        self, parts: Iterable[pl.DataFrame], peaks: pl.DataFrame | None = None, firings: pl.DataFrame | None = None
+        self,
+        text: Encoded | Iterable[pl.DataFrame],
+        peaks: pl.DataFrame | None = None,
+        firings: pl.DataFrame | None = None,
     ) -> None:
-        tokens, self.words = _encode(parts)
-        self.words = self.words.with_columns(lower=pl.col("text").str.to_lowercase(), shape=_shapes(self.words["text"]))
+        """`text` is encoded already, or is `columns.TOKENS` in parts."""
+        tokens, self.words = text if isinstance(text, Encoded) else encode(text)
         self.names = {name: self.words[name].unique().sort() for name in COLUMNS}
         self.names["dep"] = tokens["dep"].unique().cast(pl.String).sort()
         self._codes: dict[str, dict[str, int]] = {}
-        self.windows, first_token = np.unique(tokens["window"].to_numpy(), return_index=True)
-        self.first_token = np.append(first_token, len(tokens))  # of each of `windows`, and the corpus's end
+        runs = tokens["window"].rle().struct.unnest()
+        self.windows = runs["value"].to_numpy()
+        self.first_token = np.append(0, runs["len"].to_numpy().cumsum(dtype=np.int64))  # and then the corpus's end
         self.trees, self.space = self._trees(tokens), tokens["space"].to_numpy()
-        self.tokens_with = self.label_index(slice(None))
+        self.tokens_with, self.is_between = self.label_index(slice(None)), lru_cache(8)(self._between)
         self.peaks, self.firings = self.arranged(
             PEAKS.to_frame() if peaks is None else peaks, FIRINGS.to_frame() if firings is None else firings
         )
@@ -140,12 +142,12 @@ class Corpus:
         return move << ARGUMENT_BITS | (1 if move <= FORWARD else 0)
 
     def path_of(self, packed: int) -> str:
-        """The path that is packed into an integer, as one or two step codes with the first in the low bits."""
+        """The path that is packed into an integer, as step codes with the first in the low bits."""
         further, step = divmod(packed, 1 << STEP_BITS)
         move, argument = divmod(step, 1 << ARGUMENT_BITS)
         if move <= FORWARD:
             return f" {MOVES[move]}" * argument
-        return f" {MOVES[move]}{self.names['dep'][argument - 1]}{self.path_of(further)}"
+        return f" {MOVES[move]}{self.names['dep'][argument - 1] if argument else ''}{self.path_of(further)}"
 
     def located(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Rows that have `window` and `i`, with `token` added."""
@@ -186,15 +188,30 @@ class Corpus:
         window = self.first_token.searchsorted(tokens, "right") - 1
         return self.first_token[window], self.first_token[window + 1]
 
+    def _between(self, opening: Slot, closing: Slot) -> np.ndarray:
+        """Whether each token stands BETWEEN words that fit these slots."""
+        return open_brackets(self.trees, self.first_token, self._words_fitting(opening), self._words_fitting(closing))
+
+    def _words_fitting(self, slot: Slot) -> np.ndarray:
+        def has(field: str, value: str) -> pl.Expr:
+            return pl.col("text").str.contains(value, literal=True) if field == "has" else pl.col(field) == value
+
+        groups = (pl.any_horizontal(has(*label) for label in group) for group in slot)
+        return self.words.with_columns(fits=pl.all_horizontal(True, *groups))["fits"].to_numpy(writable=True)
+
     def _trees(self, tokens: pl.DataFrame) -> Trees:
         distance = tokens["to_head"].to_numpy()
         head = np.where(distance == 0, np.int32(-1), np.arange(len(tokens), dtype=np.int32) + distance)
-        first_child, next_sibling = link_children(head)
+        (first_child, next_sibling), (first, last) = link_children(head), phrase_edges(head)
         labels = [self.words[name].cast(pl.Enum(self.names[name])).to_physical().cast(pl.Int32) for name in COLUMNS]
         return Trees(
             word=tokens["word"].to_numpy(writable=True),
             dep=tokens["dep"].cast(pl.Enum(self.names["dep"])).to_physical().cast(pl.Int16).to_numpy(writable=True),
             head=head,
+            first=first,
+            last=last,
+            opens_sentence=np.append(tokens["opens_sentence"].to_numpy(), True),
+            is_punctuation=(self.words["pos"] == "PUNCT").to_numpy(writable=True),
             follows=np.append(tokens["follows"].to_numpy(), False),
             first_child=first_child,
             next_sibling=next_sibling,
@@ -202,34 +219,3 @@ class Corpus:
             first_byte=np.append(0, self.words["text"].str.len_bytes().to_numpy().cumsum(dtype=np.int64)),
             text=np.frombuffer(bytearray("".join(self.words["text"]).encode()), np.uint8),
         )
-
-
-def _encode(parts: Iterable[pl.DataFrame]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Replace strings by numbers part by part, so that the whole corpus is never in memory as strings."""
-    frames, words = [], TOKENS.to_frame().select(_WORD).with_row_index("word")
-    for part in chain([TOKENS.to_frame()], parts):
-        new = part.select(_WORD).unique().join(words, on=_WORD, how="anti")
-        words = pl.concat([words, new.with_row_index("word", len(words))], rechunk=True)
-        frames.append(
-            part.join(words, on=_WORD, how="left", maintain_order="left").select(
-                "window",
-                "word",
-                "space",
-                pl.col("dep").cast(pl.Categorical),
-                to_head=pl.col("head") - pl.col("i"),
-                follows=FOLLOWS,
-            )
-        )
-    words = words.sort(_WORD)
-    tokens = pl.concat(frames).sort("window", maintain_order=True)
-    renumbered = np.argsort(words["word"].to_numpy()).astype(np.int32)
-    return tokens.with_columns(word=renumbered[tokens["word"].to_numpy()]), words.drop("word")
-
-
-def _shapes(texts: pl.Series) -> pl.Series:
-    """Word shapes as spaCy writes them: X, x and d for capitals, other letters and digits, with runs cut to four."""
-    long = (
-        texts.str.replace_all(r"[\p{L}--\p{Lu}]", "x").str.replace_all(r"\p{Lu}", "X").str.replace_all(r"\p{Nd}", "d")
-    )
-    distinct = long.unique()
-    return long.replace(distinct, pl.Series([_LONG_RUN.sub(r"\1\1\1\1", shape) for shape in distinct], dtype=pl.String))

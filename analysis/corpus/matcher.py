@@ -8,10 +8,9 @@ from syntaxlens.analysis.corpus.corpus import COLUMNS, Corpus
 from syntaxlens.analysis.corpus.trees import Trees, follow
 from syntaxlens.analysis.jit import compiled, inner
 from syntaxlens.queries.patterns import Pattern
-from syntaxlens.queries.patterns.nodes import Node, places
+from syntaxlens.queries.patterns.nodes import KEYWORDS, Link, Node, Place, places
 
-_DEP, _HAS, _MASK = -1, -2, -3  # tests of something other than a column of labels
-_NO_MASKS = np.zeros((0, 0), np.bool_)
+_DEP, _HAS, _AMONG = -1, -2, -3  # tests of something other than a column of labels
 
 
 def matches(corpus: Corpus, pattern: Pattern, peaks: np.ndarray, *, looking_back: bool = False) -> np.ndarray:
@@ -47,10 +46,10 @@ def bind(corpus: Corpus, root: Node, peaks: np.ndarray, looking_back: bool = Fal
     """For each peak, the tokens that the first match binds to `places(root)`, or -1s."""
     found = places(root)
     groups: list[list[list[tuple[int, int, int]]]] = [[] for _ in found]  # each place must pass one test of each group
-    needles, masks = bytearray(), list[np.ndarray]()
+    needles, allowed = bytearray(), np.zeros(0, np.int32)
     for number, (node, parent, link) in enumerate(found):
         if link and link.relations:
-            child = number if link.step == ">" else parent
+            child = number if link.step[0] == ">" else parent
             groups[child].append([(_DEP, corpus.code("dep", relation), 0) for relation in link.relations])
         for group in node.slot:
             groups[number].append(tests := [])
@@ -60,11 +59,12 @@ def bind(corpus: Corpus, root: Node, peaks: np.ndarray, looking_back: bool = Fal
                     needles += value.encode()
                 else:
                     tests.append((COLUMNS.index(field), corpus.code(field, value), 0))
-        for negated in (link for link in node.links if link.negated):
-            # A negation looks only at the token that it hangs on, so it can be settled for all tokens beforehand.
-            present = Node((), (negated._replace(negated=False),))
-            masks.append(bind(corpus, present, np.arange(len(corpus)))[:, 0] < 0)
-            groups[number].append([(_MASK, len(masks) - 1, 0)])
+        for tested in (link for link in node.links if not link.binds):
+            # Such a link looks only at the token that it hangs on, so it can be settled beforehand.
+            tokens = _candidates(corpus, found, number, peaks)
+            passed = tokens[_passes(corpus, tested, tokens)].astype(np.int32)
+            groups[number].append([(_AMONG, len(allowed), len(passed))])
+            allowed = np.append(allowed, passed)
     nodes, table = [], list[tuple[int, ...]]()
     for (_, parent, link), own in zip(found, groups, strict=True):
         first = len(table)
@@ -75,10 +75,31 @@ def bind(corpus: Corpus, root: Node, peaks: np.ndarray, looking_back: bool = Fal
         np.array(nodes, np.int32),
         np.array(table, np.int32).reshape(-1, 4),
         np.frombuffer(needles, np.uint8),
-        np.array(masks) if masks else _NO_MASKS,
+        allowed,
         peaks.astype(np.int32, copy=False),
         looking_back,
     )
+
+
+def _candidates(corpus: Corpus, found: list[Place], number: int, peaks: np.ndarray) -> np.ndarray:
+    """The tokens that a place could be bound to, ascending."""
+    _, parent, link = found[number]
+    if link is None:
+        return np.sort(peaks)
+    return np.unique(corpus.step(corpus.start_walk(_candidates(corpus, found, parent, peaks)), link.step).token)
+
+
+def _passes(corpus: Corpus, link: Link, tokens: np.ndarray) -> np.ndarray:
+    """Whether each token passes a link that binds nothing: a negation, a keyword, or both."""
+    if link.step == "BETWEEN":
+        holds = corpus.is_between(*link.brackets)[tokens]
+    elif link.step in KEYWORDS:
+        heads = corpus.step(corpus.start_walk(tokens), link.step)
+        holds = np.zeros(len(tokens), bool)
+        holds[heads.origin[bind(corpus, link.node, heads.token)[:, 0] >= 0]] = True
+    else:
+        holds = bind(corpus, Node((), (link._replace(negated=False),)), tokens)[:, 0] >= 0
+    return ~holds if link.negated else holds
 
 
 @compiled
@@ -87,7 +108,7 @@ def _bind(
     nodes: np.ndarray,
     tests: np.ndarray,
     needles: np.ndarray,
-    masks: np.ndarray,
+    allowed: np.ndarray,
     peaks: np.ndarray,
     looking_back: bool,
 ) -> np.ndarray:
@@ -112,8 +133,9 @@ def _bind(
                     satisfied = trees.labels[trees.word[token], kind] == value
                 elif kind == _DEP:
                     satisfied = trees.dep[token] == value
-                elif kind == _MASK:
-                    satisfied = masks[value, token]
+                elif kind == _AMONG:
+                    found = value + np.searchsorted(allowed[value : value + tests[n, 2]], token)
+                    satisfied = found < value + tests[n, 2] and allowed[found] == token
                 else:
                     satisfied = _contains(trees, trees.word[token], needles[value : value + tests[n, 2]])
                 if tests[n, 3]:  # the last of its group

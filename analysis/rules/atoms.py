@@ -16,7 +16,7 @@ from syntaxlens.analysis.jit import inlined, inner, prefetch
 from syntaxlens.queries.patterns.atoms import Atom
 from syntaxlens.queries.patterns.nodes import Field
 
-LEMMA, POS, TEXT, LOWER, SHAPE, HAS = range(6)
+LEMMA, POS, TEXT, LOWER, SHAPE, TAG, HAS = range(7)
 LABEL = (1 << 32) - 1
 OFFSETS = 4  # paths below this are the peak and the words before it
 MOST_REACHED = 32  # peaks that are counted from one token

@@ -65,9 +65,12 @@ def _rewritten(pattern: Pattern, word: Label, pieces: list[Slot]) -> list[Patter
     if others or (root.links and not root.is_sequence):
         return []
     slots, peaks, found = list[Slot](), list[int](), places(root)
-    for place in notation.word_order(root):
+    gaps = set[int]()
+    for position, place in enumerate(notation.word_order(root)):
+        if position in notation.gaps_of(root):
+            gaps.add(len(slots))
         own = pieces if found[place].node.slot == ((word,),) else [found[place].node.slot]
         if place == 0:
             peaks = list(range(len(slots), len(slots) + len(own)))
         slots += own
-    return [Pattern((chain(slots, peak),)) for peak in peaks] if len(slots) > len(found) else []
+    return [Pattern((chain(slots, peak, gaps),)) for peak in peaks] if len(slots) > len(found) else []

@@ -1,13 +1,14 @@
 """Paths and atoms: the pieces from which mining, signatures and rules build their patterns.
 
-A path is the steps from the peak, each after a space: " <acomp >nsubj", or " - -" for the second word before it. The
-peak itself has the empty path.
+A path is the steps from the peak, each after a space: " <acomp >nsubj", " ENDS <nsubj", or " - -" for the
+second word before it. The peak itself has the empty path.
 """
 
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple, cast
 
-from syntaxlens.queries.patterns.nodes import Field, Label, Link, Node, Slot, Step
+from syntaxlens.queries.patterns.nodes import DEPENDENCIES, KEYWORDS, NEIGHBOURS, Field, Label, Link, Node, Slot, Step
 
 
 class Atom(NamedTuple):
@@ -23,7 +24,8 @@ class Atom(NamedTuple):
 
 
 def is_dependency(path: str) -> bool:
-    return path.startswith((" <", " >"))
+    """Whether a path leads through the tree, and not along the text."""
+    return bool(path) and not path.startswith((" -", " +", " .."))
 
 
 def length(path: str) -> int:
@@ -41,9 +43,11 @@ def step_of(link: Link) -> str:
     return link.step + "".join(link.relations)
 
 
+@cache
 def split_step(step: str) -> tuple[Step, str]:
     """A step's kind of link, and its relation, which may be empty."""
-    return cast(Step, step[0]), step[1:]
+    kind = max((kind for kind in (*DEPENDENCIES, *NEIGHBOURS, *KEYWORDS) if step.startswith(kind)), key=len)
+    return cast(Step, kind), step[len(kind) :]
 
 
 def joined(atoms: Iterable[Atom]) -> Node:
@@ -64,4 +68,4 @@ def joined(atoms: Iterable[Atom]) -> Node:
 
 def _writing_order(path: str) -> tuple[int, str]:
     """Long paths first, as their nodes are needed first. Then children before the head, and left before right."""
-    return -length(path), path.replace(">", "!").replace("-", "!")
+    return -length(path), path.replace(">", "!").replace("..", "").replace("-", "!")

@@ -1,6 +1,7 @@
 """Patterns as Cypher.
 
-One MATCH never uses an edge twice, and in a tree that alone keeps two nodes from binding the same token.
+One MATCH never uses an edge twice, and in a tree that alone keeps two nodes from binding the same token. A
+keyword's group is matched apart from the way to it, so its nodes can be any tokens.
 """
 
 import math
@@ -8,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, count, groupby
 
-from syntaxlens.queries.patterns.nodes import Label, Node, Slot, places
+from syntaxlens.queries.patterns.nodes import DEPENDENCIES, GAPS, KEYWORDS, Label, Link, Node, Slot, places
 from syntaxlens.queries.patterns.notation import quoted
 
 _EDGES = {">": "-[:DEP]->", "<": "<-[:DEP]-", "+": "-[:NEXT]->", "-": "<-[:NEXT]-"}
@@ -70,8 +71,8 @@ def names(parts: Sequence[Node]) -> list[str]:
 
 
 def _clauses(parts: Sequence[Node]) -> list[str]:
-    variables, absent = iter(names(parts)), (f"absent{n}" for n in count(1))
-    return [_match(part, variables, absent) for part in parts]
+    variables, others = iter(names(parts)), (f"other{n}" for n in count(1))
+    return [_match(part, variables, others) for part in parts]
 
 
 def _anchor(parts: Sequence[Node], cost: Cost) -> str | None:
@@ -95,28 +96,84 @@ def _peak_links(parts: Sequence[Node]) -> Iterator[str]:
 
     for peak in parts:
         links = [
-            f"{pos(peak)}{link.step}{''.join(link.relations)}:{pos(link.node)}"
+            f"{pos(peak)}{link.step[0]}{''.join(link.relations)}:{pos(link.node)}"
             for link in peak.links
-            if not link.negated and len(link.relations) == (link.step in "<>")
+            if link.binds and (len(link.relations) == 1 or link.step in ("+", "-"))
         ]
         yield from links
         if pos(peak) and not links:
             yield f" {pos(peak)}"
 
 
-def _match(root: Node, variables: Iterator[str], absent: Iterator[str]) -> str:
-    bound, paths, conditions = [], [], []
+def _match(root: Node, variables: Iterator[str], others: Iterator[str]) -> str:
+    """`variables` name the nodes that are bound, starting with the root, and `others` those inside subqueries."""
+    bound, paths, gaps, conditions = [], [], [], list[str]()
     for node, parent, link in places(root):
         bound.append(name := next(variables))
+        if link and link.step in GAPS:
+            # A gap has a MATCH of its own, since two gaps can share an edge to their sentence.
+            gaps.append(f"({bound[parent]})-[:IN_SENTENCE]->()<-[:IN_SENTENCE]-({name})")
+        elif link:
+            paths.append(f"({bound[parent]}){_EDGES[link.step[0]]}({name})")
         if link:
-            paths.append(f"({bound[parent]}){_EDGES[link.step]}({name})")
-            if link.relations:
-                conditions.append(_one_of(f"{name if link.step == '>' else bound[parent]}.dep", link.relations))
+            conditions += _link_conditions(link, bound[parent], name)
         conditions += _fits(name, node.slot)
-        for negated in (link for link in node.links if link.negated):
-            inner = _match(Node((), (negated._replace(negated=False),)), chain([name], absent), absent)
-            conditions.append(f"NOT EXISTS {{ {' '.join(inner.splitlines())} }}")
-    return f"MATCH {', '.join(paths) or f'({bound[0]})'}{_where(conditions)}"
+        conditions += [_test(name, link, others) for link in node.links if not link.binds]
+    clauses = [", ".join(paths), *gaps] if paths else gaps or [f"({bound[0]})"]
+    return "\n".join(f"MATCH {clause}" for clause in clauses) + _where(conditions)
+
+
+def _link_conditions(link: Link, here: str, there: str) -> Iterator[str]:
+    if link.relations:
+        yield _one_of(f"{there if link.step[0] == '>' else here}.dep", link.relations)
+    if link.step in GAPS or (link.step in DEPENDENCIES and link.step[1:]):
+        yield f"{there}.i {'<' if link.step.endswith('-') else '>'} {here}.i"
+
+
+def _test(name: str, link: Link, others: Iterator[str]) -> str:
+    """The condition for a link that binds nothing: a negation, a keyword, or both."""
+    if link.step == "BETWEEN":
+        condition = _between(name, *link.brackets, others)
+    elif link.step in KEYWORDS:
+        head = next(others)
+        found = phrase_heads(link.step, name, head, others)
+        condition = f"EXISTS {{ {found} {_match(link.node, chain([head], others), others)} }}"
+    else:
+        present = Node((), (link._replace(negated=False),))
+        condition = f"EXISTS {{ {_match(present, chain([name], others), others)} }}"
+    return ("NOT " if link.negated else "") + condition.replace("\n", " ")
+
+
+def phrase_heads(keyword: str, token: str, head: str, others: Iterator[str]) -> str:
+    """A MATCH that binds `head` to the head of each phrase that `token` is INSIDE, STARTS, ENDS or FOLLOWS."""
+    if keyword == "INSIDE":
+        return f"MATCH ({token})<-[:DEP*0..]-({head})"
+    edge, beyond = next(others) if keyword == "FOLLOWS" else token, next(others)
+    side = "<" if keyword == "STARTS" else ">"
+    is_edge = f"NOT EXISTS {{ ({head})-[:DEP*0..]->({beyond}) WHERE {beyond}.i {side} {edge}.i }}"
+    if keyword == "FOLLOWS":
+        path = f"({token})<-[:NEXT*0..1]-({edge})<-[:DEP*0..]-({head})"
+        return f'MATCH {path} WHERE ({edge} <> {token} OR {token}.pos = "PUNCT") AND {is_edge}'
+    return f"MATCH ({token})<-[:DEP*0..]-({head}) WHERE {is_edge}"
+
+
+def _between(name: str, opening: Slot, closing: Slot, others: Iterator[str]) -> str:
+    """Go through the window's earlier brackets in order, and count how many are open."""
+    window, mark, depth = next(others), next(others), next(others)
+
+    def fits(token: str, slot: Slot) -> str:
+        return f"({' AND '.join(_fits(token, slot)) or 'true'})"
+
+    marks = (
+        f"COLLECT {{ MATCH ({name})-[:IN_SENTENCE]->()-[:IN_WINDOW]->({window}) "
+        f"MATCH ({window})<-[:IN_WINDOW]-()<-[:IN_SENTENCE]-({mark}) "
+        f"WHERE {mark}.i < {name}.i AND ({fits(mark, opening)} OR {fits(mark, closing)}) "
+        f"RETURN {mark} ORDER BY {mark}.i }}"
+    )
+    each = next(others)
+    change = f"CASE WHEN {depth} > 0 AND {fits(each, closing)} THEN -1 WHEN {fits(each, opening)} THEN 1 ELSE 0 END"
+    is_open = f"reduce({depth} = 0, {each} IN {marks} | {depth} + {change}) > 0"
+    return f"(NOT {fits(name, opening)} AND NOT {fits(name, closing)} AND {is_open})"
 
 
 def _where(conditions: list[str]) -> str:

@@ -2,13 +2,16 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import NoReturn, cast, get_args
 
 from syntaxlens.common.errors import InputError, suggestion
-from syntaxlens.queries.patterns.glossary import PARTS_OF_SPEECH
+from syntaxlens.queries.patterns.glossary import PARTS_OF_SPEECH, TAGS
 from syntaxlens.queries.patterns.nodes import (
+    GAPS,
+    KEYWORDS,
+    NEIGHBOURS,
     REVERSE,
     Field,
     Label,
@@ -16,14 +19,19 @@ from syntaxlens.queries.patterns.nodes import (
     Node,
     Slot,
     Step,
+    between,
     chain,
     places,
 )
 
 MAX_NODES = 20
+GAP = "..."
 _STRING = re.compile(r'(?:(\w+):)?("(?:[^"\\]|\\.)*")')
 _WORD = re.compile(r"\w[\w'’-]*")
-_LINK = re.compile(r"(!?)([<>])\s*([\w:]+(?:\|[\w:]+)*)?")
+_LINK = re.compile(r"(!?)([<>](?:--|\+\+)?)\s*([\w:]+(?:\|[\w:]+)*)?")
+_KEYWORD = re.compile(rf"(!?)\s*({'|'.join(KEYWORDS)})\b")
+_GAP = re.compile(r"\.\.\.|…")
+_BARE_TAG = re.compile(r"tag:(\w+)(\$?)")
 _BEFORE_HEAD = "nsubj csubj expl mark aux neg case det poss nummod advmod amod compound".split()  # noqa: SIM905
 _AND = re.compile(r"AND\b")
 
@@ -35,7 +43,32 @@ class PatternError(InputError):
 
 
 def write(parts: Sequence[Node]) -> str:
-    return " AND ".join(" ".join(words(part)) if part.is_sequence else _write_tree(part, True) for part in parts)
+    return " AND ".join(reading(part) if part.is_sequence else _write_tree(part, True) for part in parts)
+
+
+def reading(root: Node, offsets: Sequence[float] | None = None, gaps: Collection[int] | None = None) -> str:
+    """The nodes in word order, and then the peak's keywords. A reading is itself a pattern.
+
+    A gap is marked before each word whose position is in `gaps`. By default those are the gaps of a sequence.
+    """
+    gaps = gaps_of(root) if gaps is None else gaps
+    said = " ".join(f"{GAP} {word}" if n in gaps else word for n, word in enumerate(words(root, offsets)))
+    keywords = tuple(link for link in root.links if link.step in KEYWORDS)
+    if not keywords:
+        return said
+    if len(places(root)) == 1:
+        return _write_tree(Node(root.slot, keywords), True)
+    return f"{said} AND {_write_tree(Node((), keywords), True)}"
+
+
+def gaps_of(root: Node) -> set[int]:
+    """The positions, in word order, of the words of a sequence that come after a gap."""
+    order = word_order(root)
+    return {
+        max(order.index(n), order.index(parent))
+        for n, (_, parent, link) in enumerate(places(root))
+        if link and link.step in GAPS
+    }
 
 
 def words(root: Node, offsets: Sequence[float] | None = None) -> list[str]:
@@ -54,10 +87,12 @@ def word_order(root: Node, offsets: Sequence[float] | None = None) -> list[int]:
 
 def _usual_distance(link: Link) -> float:
     """Roughly how far a link leads in English. _BEFORE_HEAD has the children that precede their head, in order."""
-    if link.step in "+-":
-        return 1 if link.step == "+" else -1
+    if link.step in NEIGHBOURS:
+        return 1 if link.step.endswith("+") else -1
     relation = link.relations[0] if link.relations else ""
     distance = next((n / 10 - 1.5 for n, name in enumerate(_BEFORE_HEAD) if relation.startswith(name)), 2.0)
+    if order := link.step[1:]:
+        return abs(distance) if order == "++" else -abs(distance)
     return distance if link.step == ">" else -distance
 
 
@@ -76,17 +111,21 @@ def _write_label(label: Label) -> str:
     field, value = label
     if field == "pos" or (field == "lemma" and value.isalpha() and value.islower()):
         return value
+    if field == "tag" and value.isalnum():
+        return f"tag:{value}"
     return quoted(value) if field == "lemma" else f"{field}:{quoted(value)}"
 
 
 def _write_tree(node: Node, is_peak: bool) -> str:
     parts = [write_slot(node.slot, is_peak)]
     for link in node.links:
-        target = _write_tree(link.node, False)
-        parts += [
-            f"{'!' if link.negated else ''}{link.step}{'|'.join(link.relations) or '_'}",
-            f"({target})" if link.node.links else target,
-        ]
+        relations = "" if link.step in KEYWORDS else "|".join(link.relations) or "_"
+        parts.append(f"{'!' if link.negated else ''}{link.step}{relations}")
+        if link.step == "BETWEEN":
+            parts += map(write_slot, link.brackets)
+        else:
+            target = _write_tree(link.node, False)
+            parts.append(f"({target})" if link.node.links else target)
     return " ".join(parts)
 
 
@@ -113,20 +152,23 @@ class _Reader:
     def _part(self) -> Node:
         self._next()
         start, self._peak = self._at, cast(Node | None, None)
-        nodes = [self._group(0)]
-        while (
-            not nodes[0].links
-            and self._next() not in ("", "<", ">", "!", ")", "]")
-            and not _AND.match(self._text, self._at)
-        ):
+        nodes, gaps = [self._group(0)], set[int]()
+        while not nodes[0].links and not self._ends_sequence():
+            if self._take(_GAP):
+                gaps.add(len(nodes))
             nodes.append(self._node())
         if self._peak is None:
             if len(nodes) == 1 and not nodes[0].links:
                 return nodes[0]
             self._fail("Put the word on which the feature peaks in square brackets, as in `too [ADJ]`.", start)
         if len(nodes) > 1:
-            return chain([node.slot for node in nodes], next(n for n, node in enumerate(nodes) if node is self._peak))
-        return self._from_peak(nodes[0], ()) or self._fail("The peak cannot stand after `!`.", start)
+            peak = next(n for n, node in enumerate(nodes) if node is self._peak)
+            return chain([node.slot for node in nodes], peak, gaps)
+        return self._from_peak(nodes[0], ()) or self._fail("The peak cannot stand after `!` or a keyword.", start)
+
+    def _ends_sequence(self) -> bool:
+        is_link = self._next() in ("", "<", ">", "!", ")", "]")
+        return is_link or any(regex.match(self._text, self._at) for regex in (_AND, _KEYWORD))
 
     def _from_peak(self, node: Node, above: tuple[Link, ...]) -> Node | None:
         """The same tree, hung on its peak. `above` leads back to where the writer started."""
@@ -134,24 +176,29 @@ class _Reader:
             return Node(node.slot, node.links + above)
         for n, link in enumerate(node.links):
             rest = Node(node.slot, node.links[:n] + node.links[n + 1 :] + above)
-            if not link.negated and (
-                found := self._from_peak(link.node, (Link(REVERSE[link.step], link.relations, rest),))
-            ):
+            if link.binds and (found := self._from_peak(link.node, (Link(REVERSE[link.step], link.relations, rest),))):
                 return found
         return None
 
     def _group(self, depth: int) -> Node:
         head = self._target(depth)
         links = []
-        while match := self._take(_LINK):
-            if not match[3]:
-                self._fail(f"Name the relation, as in {match[2]}nsubj, or write {match[2]}_ for any.", match.end())
-            relations = () if "_" in match[3].split("|") else tuple(match[3].split("|"))
-            links.append(Link(cast(Step, match[2]), relations, self._target(depth), bool(match[1])))
+        while match := self._take(_LINK) or self._take(_KEYWORD):
+            links.append(self._link(match, depth)._replace(negated=bool(match[1])))
         node = Node(head.slot, head.links + tuple(links))
         if head is self._peak:
             self._peak = node
         return node
+
+    def _link(self, match: re.Match[str], depth: int) -> Link:
+        step = cast(Step, match[2])
+        if step == "BETWEEN":
+            return between(self._slot(), self._slot())
+        if step in KEYWORDS:
+            return Link(step, (), self._target(depth))
+        if not match[3]:
+            self._fail(f"Name the relation, as in {step}nsubj, or write {step}_ for any.", match.end())
+        return Link(step, () if "_" in match[3].split("|") else tuple(match[3].split("|")), self._target(depth))
 
     def _target(self, depth: int) -> Node:
         if not self._skip("("):
@@ -194,6 +241,12 @@ class _Reader:
             if field == "pos" and value not in PARTS_OF_SPEECH:
                 self._no_such_tag(value, match.start())
             return Label(cast(Field, field), value.lower() if field in ("lemma", "lower") else value)
+        if match := self._take(_BARE_TAG):
+            if match[2]:
+                self._fail(f'Put this tag in quotes: tag:"{match[1]}$".', match.start())
+            return Label("tag", match[1])
+        if _GAP.match(self._text, self._at):
+            self._fail("A gap stands between two words of a sequence, as in `not ... [any]`.")
         if not (match := self._take(_WORD)):
             hint = "This quote is not closed." if self._next() == '"' else 'Put punctuation in quotes, as in ",".'
             self._fail(f"A word, a part of speech or _ should stand here. {hint if self._next() else ''}".strip())
@@ -205,8 +258,12 @@ class _Reader:
         return None if word in ("_", "ANY") else Label("lemma", word.lower())
 
     def _no_such_tag(self, word: str, position: int) -> NoReturn:
+        if word in TAGS:
+            self._fail(f"{word} is a fine tag. Write tag:{word}.", position)
+        if word in KEYWORDS:
+            self._fail(f"{word} comes after a word, as in `[_] INSIDE (_ <relcl _)`.", position)
         listed = f" They are {', '.join(PARTS_OF_SPEECH)}."
-        close = suggestion(word, PARTS_OF_SPEECH) or suggestion(word[:3], PARTS_OF_SPEECH)
+        close = suggestion(word, [*PARTS_OF_SPEECH, *KEYWORDS]) or suggestion(word[:3], PARTS_OF_SPEECH)
         self._fail(
             f"{word} is not a part of speech.{close or listed} Write words in lower case.",
             position,

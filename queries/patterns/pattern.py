@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from syntaxlens.queries.patterns import compiler, notation
+from syntaxlens.queries.patterns import compiler, notation, plain_words
 from syntaxlens.queries.patterns.nodes import Node, all_nodes
 
 
@@ -32,7 +32,11 @@ class Pattern:
         return sorted({label.value for group in groups for label in group if label.field == "lemma"})
 
     def reading(self) -> str:
-        return " AND ".join(" ".join(notation.words(part)) for part in self.parts)
+        return " AND ".join(notation.reading(part) for part in self.parts)
+
+    def in_words(self) -> str:
+        """The pattern in plain English, such as `a noun at the end of a subject`."""
+        return plain_words.describe(self.parts)
 
     def cypher(self, source: str | None = None, *, any_firing: bool = False) -> str:
         """A query, without parameters, for the `feature` and `support` of each feature that peaks in the pattern."""
