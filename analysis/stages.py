@@ -76,6 +76,7 @@ class Analysis:
             with progress("Mapping"):
                 for points in *found.maps, *maps:
                     _store(db, source, points())
+        mining.set_headlines(db, source, tables.feature_indexes(db, source))  # they depend on the kinds
         supports.store(db, source, counted.result())
         db.write(CYPHER["write_lexicon"], source=source, **_inflections(batches.text).to_dict(as_series=False))
         mining.free_patterns(db)

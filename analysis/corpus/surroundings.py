@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import polars as pl
 
-from syntaxlens.queries.patterns.atoms import Atom, split_last, step_of
+from syntaxlens.queries.patterns.atoms import Atom, link_of, node_after, split_last, step_of
 from syntaxlens.queries.patterns.nodes import Label, Link, Node
 from syntaxlens.queries.readback.peak_paths import REACHED
 
@@ -38,8 +38,14 @@ class Surroundings:
     def in_corpus(cls, corpus: "Corpus", tokens: np.ndarray) -> "Surroundings":
         @cache
         def walked(path: str) -> "Walk":
+            if not path:
+                return corpus.start_walk(tokens)
             before, step = split_last(path)
-            return corpus.step(corpus.restart(walked(before)), step) if path else corpus.start_walk(tokens)
+            walk, link = corpus.restart(walked(before)), link_of(step, Node())
+            if link.step == "BETWEEN":
+                is_between = corpus.is_between(*link.brackets)[walk.token]
+                return walk._make(column[is_between] for column in walk)
+            return corpus.step(walk, step)
 
         return cls(lambda path: Reached(walked(path).origin, corpus.label_index(walked(path).token)))
 
@@ -78,7 +84,7 @@ class Surroundings:
 
     def _rows_leading(self, path: str, link: Link) -> np.ndarray:
         onward = f"{path} {step_of(link)}"
-        return _distinct(self._reach(onward).before[self._rows(onward, link.node.slot, link.node.links)])
+        return _distinct(self._reach(onward).before[self._rows(onward, *node_after(link))])
 
 
 def _union(each: list[np.ndarray]) -> np.ndarray:

@@ -9,6 +9,7 @@ from syntaxlens.analysis.corpus.corpus import FeatureActivations
 from syntaxlens.analysis.corpus.feature_batches import FeatureBatches
 from syntaxlens.analysis.ranking.background import Background
 from syntaxlens.analysis.ranking.ranking import Found, Ranking
+from syntaxlens.analysis.ranking.usual import usual_in
 from syntaxlens.common import processes
 from syntaxlens.common.chunks import by_count
 from syntaxlens.common.feature_ids import feature_id
@@ -21,13 +22,13 @@ _MOST_MINERS = 4  # more would only wait for the ranking
 
 
 def mine(db: Database, source: str, batches: FeatureBatches) -> None:
-    background = Background(batches.text)
+    background, usual = Background(batches.text), usual_in(batches.text)
 
     def groups(
         batch: list[tuple[int, FeatureActivations]],
     ) -> tuple[dict[int, FeatureActivations], dict[mining.PatternKind, list[Row]]]:
         ids = [feature_id(source, feature) for feature, _ in batch]
-        return dict(batch), mining.shared_groups(db, ids)
+        return dict(batch), mining.shared_groups(db, ids, usual)
 
     # The server mines the next batches, and stores the last one, while this thread ranks.
     with (
@@ -54,16 +55,9 @@ def mine(db: Database, source: str, batches: FeatureBatches) -> None:
 
 
 def _pattern_row(feature: int, by_kind: dict[str, list[Found]]) -> dict[str, Any]:
-    best = max((found[0] for found in by_kind.values() if found), key=lambda found: found.surprise, default=None)
-    headline = {
-        "pattern": best and best.text,
-        "reading": best and best.reading,
-        "support": best and best.support,
-        "surprise": best and best.surprise,
-    }
     patterns = []
     for kind, ranked in by_kind.items():
         for rank, found in enumerate(ranked):
             edge = found._asdict() | {"rank": rank}
             patterns.append({"text": edge.pop("text"), "kind": kind, "edge": edge})
-    return {"index": feature, "headline": headline, "patterns": patterns}
+    return {"index": feature, "patterns": patterns}

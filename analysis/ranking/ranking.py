@@ -5,7 +5,7 @@ turned into patterns, and counted again exactly, because two atoms on one path m
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from operator import and_
 from typing import Any, NamedTuple
@@ -16,7 +16,8 @@ from syntaxlens.analysis.corpus import matcher
 from syntaxlens.analysis.corpus.corpus import Corpus, FeatureActivations
 from syntaxlens.analysis.ranking.background import SAMPLE, Background
 from syntaxlens.queries.patterns import notation
-from syntaxlens.queries.patterns.atoms import Atom, joined, length
+from syntaxlens.queries.patterns.atoms import Atom, is_far, joined, length
+from syntaxlens.queries.patterns.nodes import Node, has_grammar
 
 MAX_PATTERNS = 5  # of each kind
 _MAX_NODES = 5
@@ -24,6 +25,7 @@ _FLOOR = 3 / SAMPLE  # the least chance that any pattern is given
 _COST = 3.0  # nats that each named thing must earn
 _NOTABLE = 6.0  # nats of surprise that make one more atom or pattern worth showing
 _NEARLY_ALL = 0.9
+_RARER = 1.5  # how many times rarer a keyword or a gap must make a pattern
 
 
 class Found(NamedTuple):
@@ -34,6 +36,7 @@ class Found(NamedTuple):
     weak_support: int
     activations: list[float]  # the mean on each word of the reading, over the strong contexts that match
     contexts: list[int]  # the ranks of all that match
+    grammar: bool  # whether it names a dependency, a keyword or a fine tag
 
 
 def surprise(hits: int, total: int, chance: float) -> float:
@@ -57,15 +60,19 @@ class Ranking:
         self._table = background.table(self._atoms)
         self._is_word = [atom.field in ("lemma", "has") for atom in self._atoms]
         self._precision = list(map(_precision, self._atoms))
-        on_peak = (n for n, atom in enumerate(self._atoms) if atom.field and not atom.path)
-        self._on_peak = sorted(on_peak, key=lambda n: -self._precision[n])
+        self._is_far = [is_far(atom.path) for atom in self._atoms]
         self._is_notable = self._notable()
+        on_peak = (
+            n
+            for n, atom in enumerate(self._atoms)
+            if atom.field and not atom.path and (atom.field != "tag" or self._is_notable[n])
+        )
+        self._on_peak = sorted(on_peak, key=lambda n: -self._precision[n])
 
     def best(self, groups: list[list[int]]) -> list[Found]:
         total = self._fired.strong
-        candidates = list(dict.fromkeys(filter(None, map(self._worth_saying, groups))))
         scored = []
-        for atoms, count in zip(candidates, self._background.count(self._table, candidates), strict=True):
+        for atoms, count in self._candidates(groups):
             contexts, chance = reduce(and_, [self._contexts[n] for n in atoms]), self._chance(count)
             cost = self._cost(atoms)
             scored.append((cost - surprise(contexts.bit_count(), total, chance), atoms, contexts, chance, cost))
@@ -81,7 +88,9 @@ class Ranking:
                 new > 1 and 2 * new >= size and surprise(new, total - covered.bit_count(), chance) > cost + _NOTABLE
             )
             says_more = 5 * size >= total and any(
-                self._is_notable[n] and self._atoms[n].field and 2 * (contexts & told[n]).bit_count() < size
+                self._is_notable[n]
+                and (self._atoms[n].field or self._is_far[n])
+                and 2 * (contexts & told[n]).bit_count() < size
                 for n in atoms
             )
             if not chosen or explains_more or says_more:
@@ -94,6 +103,29 @@ class Ranking:
                     for n in [*implied, *self._implied(atoms)]:
                         told[n] |= contexts
         return sorted(chosen.values(), key=lambda found: -found.surprise)
+
+    def _candidates(self, groups: list[list[int]]) -> list[tuple[tuple[int, ...], int]]:
+        """The conjunctions to score, each with its count in the background."""
+        rests = dict(variant for group in groups for variant in self._variants(group))
+        asked = list({*rests, *rests.values()})
+        counts = dict(zip(asked, self._background.count(self._table, asked), strict=True))
+        return [
+            (atoms, counts[atoms])
+            for atoms, rest in rests.items()
+            if atoms and (atoms == rest or self._chance(counts[rest]) >= _RARER * self._chance(counts[atoms]))
+        ]
+
+    def _variants(self, group: list[int]) -> Iterator[tuple[tuple[int, ...], tuple[int, ...]]]:
+        """A group's near atoms, alone and with each keyword or gap. Each comes paired with its near atoms.
+
+        A pattern has one keyword or gap at most, and a gap takes the place of the words just before the peak.
+        """
+        near = self._worth_saying([n for n in group if not self._is_far[n]])
+        yield near, near
+        for far in group:
+            if self._is_far[far] and self._is_notable[far]:
+                rest = tuple(n for n in near if not self._atoms[n].path.startswith(" -"))
+                yield (*rest, far), rest
 
     def _trimmed(self, atoms: tuple[int, ...], contexts: int) -> tuple[int, ...]:
         """Drop atoms past a gap, and punctuation, unless that changes which contexts match or how rare the rest is."""
@@ -143,12 +175,12 @@ class Ranking:
             hits, alone = self._contexts[n].bit_count(), self._chance(counts[n])
             chance = (
                 max(alone, (counts[len(numbers) + n] + 10 * alone) / (among + 10))
-                if atom.path or self._is_word[n]
+                if atom.path or atom.field != "pos"
                 else alone
             )
-            is_near = self._is_word[n] or length(atom.path) <= 1
+            is_near = self._is_word[n] or self._is_far[n] or length(atom.path) <= 1
             is_rare = hits >= (2 if is_near else 4) * chance * total and surprise(hits, total, chance) > _NOTABLE
-            notable.append(is_rare or (self._is_word[n] and 4 * hits >= 3 * total))
+            notable.append(is_rare or (self._is_word[n] and not self._is_far[n] and 4 * hits >= 3 * total))
         return notable
 
     def _worth_saying(self, group: list[int]) -> tuple[int, ...]:
@@ -156,7 +188,7 @@ class Ranking:
         by_path: dict[str, int] = {}
         for n in group:
             path = self._atoms[n].path
-            if self._is_word[n] or self._is_notable[n] or (not path and self._atoms[n].field):
+            if self._is_word[n] or self._is_notable[n] or (not path and self._atoms[n].field == "pos"):
                 other = by_path.setdefault(path, n)
                 if other != n and self._precision[n] > self._precision[other]:
                     by_path[path] = n
@@ -173,12 +205,17 @@ class Ranking:
         return tuple(sorted(by_path.values()))
 
     def _implied(self, atoms: Sequence[int]) -> list[int]:
-        """The atoms that follow from these. For example, `too` implies an adverb at the same path."""
+        """The atoms that follow from these. For example, `too` implies an adverb at the same path.
+
+        One keyword counts for all, since the others mostly describe the same place in the tree.
+        """
         stated = {self._atoms[n].path: self._precision[n] for n in atoms}
+        is_far = any(self._is_far[n] for n in atoms)
         return [
             n
             for n, atom in enumerate(self._atoms)
             if stated.get(atom.path, -1) >= self._precision[n]
+            or (is_far and self._is_far[n])
             or (not atom.field and any(p.startswith(atom.path) for p in stated))
         ]
 
@@ -192,20 +229,30 @@ class Ranking:
         bound = bound[contexts[:support]]
         activations = (fired.activation_at(bound).sum(axis=0) / support).tolist()
         offsets = np.sort(bound - bound[:, :1], axis=0)[support // 2].tolist()
+        order = notation.word_order(root, offsets)
         chance = self._chance(self._background.count(self._table, [atoms])[0])
         return Found(
             text=notation.write([root]),
-            reading=" ".join(notation.words(root, offsets)),
+            reading=notation.reading(root, offsets, _gaps(root, bound[:, order])),
             surprise=round(surprise(support, fired.strong, chance) - self._cost(atoms), 2),
             support=support,
             weak_support=len(contexts) - support,
-            activations=[round(activations[n], 6) for n in notation.word_order(root, offsets)],
+            activations=[round(activations[n], 6) for n in order],
             contexts=contexts.tolist(),
+            grammar=has_grammar(root),
         )
+
+
+def _gaps(root: Node, tokens: np.ndarray) -> set[int]:
+    """The words of a reading that mostly do not stand next to the one before. `tokens` has a row for each context."""
+    if root.is_sequence or tokens.shape[1] == 1:
+        return notation.gaps_of(root)
+    apart = (np.abs(np.diff(tokens)) > 1).sum(axis=0)
+    return {n for n, count in enumerate(apart.tolist(), 1) if 2 * count > len(tokens)}
 
 
 def _precision(atom: Atom) -> int:
     """Higher for an atom that says more about its token."""
     if atom.field == "lemma":
-        return 4 if len(atom.values) == 1 else 2
-    return {None: 0, "pos": 1, "has": 3}[atom.field]
+        return 5 if len(atom.values) == 1 else 3
+    return {None: 0, "pos": 1, "tag": 2, "has": 4}[atom.field]

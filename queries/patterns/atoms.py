@@ -1,14 +1,27 @@
 """Paths and atoms: the pieces from which mining, signatures and rules build their patterns.
 
 A path is the steps from the peak, each after a space: " <acomp >nsubj", " ENDS <nsubj", or " - -" for the
-second word before it. The peak itself has the empty path.
+second word before it. The peak itself has the empty path. The step "BETWEEN()" stays on a token that stands between
+those two lemmas, which have one character each.
 """
 
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple, cast
 
-from syntaxlens.queries.patterns.nodes import DEPENDENCIES, KEYWORDS, NEIGHBOURS, Field, Label, Link, Node, Slot, Step
+from syntaxlens.queries.patterns.nodes import (
+    DEPENDENCIES,
+    GAPS,
+    KEYWORDS,
+    NEIGHBOURS,
+    Field,
+    Label,
+    Link,
+    Node,
+    Slot,
+    Step,
+    between,
+)
 
 
 class Atom(NamedTuple):
@@ -28,6 +41,11 @@ def is_dependency(path: str) -> bool:
     return bool(path) and not path.startswith((" -", " +", " .."))
 
 
+def is_far(path: str) -> bool:
+    """Whether a path starts with a keyword or a gap, and so can lead any distance."""
+    return path[1:].startswith((*KEYWORDS, *GAPS))
+
+
 def length(path: str) -> int:
     return path.count(" ")
 
@@ -40,7 +58,22 @@ def split_last(path: str) -> tuple[str, str]:
 
 def step_of(link: Link) -> str:
     """A link with at most one relation, as a step of a path."""
+    if link.step == "BETWEEN":
+        return link.step + "".join(label.value for slot in link.brackets for group in slot for label in group)
     return link.step + "".join(link.relations)
+
+
+def link_of(step: str, node: Node) -> Link:
+    """The link that takes a step to a node. BETWEEN leads to no other token, so it leaves the node out."""
+    kind, rest = split_step(step)
+    if kind == "BETWEEN":
+        return between(*(((Label("lemma", bracket),),) for bracket in rest))
+    return Link(kind, (rest,) if rest else (), node)
+
+
+def node_after(link: Link) -> Node:
+    """What must hold at the end of a link's step."""
+    return Node() if link.step == "BETWEEN" else link.node
 
 
 @cache
@@ -61,11 +94,10 @@ def joined(atoms: Iterable[Atom]) -> Node:
     links: dict[str, list[Link]] = {path: [] for path in slots}
     for path in sorted(slots.keys() - {""}, key=_writing_order):
         parent, step = split_last(path)
-        kind, relation = split_step(step)
-        links[parent].append(Link(kind, (relation,) if relation else (), Node(slots[path], tuple(links[path]))))
+        links[parent].append(link_of(step, Node(slots[path], tuple(links[path]))))
     return Node(slots[""], tuple(links[""]))
 
 
 def _writing_order(path: str) -> tuple[int, str]:
-    """Long paths first, as their nodes are needed first. Then children before the head, and left before right."""
+    """Long paths first, as their nodes are needed first. Then children, the head and keywords, or left and right."""
     return -length(path), path.replace(">", "!").replace("..", "").replace("-", "!")

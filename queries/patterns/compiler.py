@@ -144,6 +144,19 @@ def _test(name: str, link: Link, others: Iterator[str]) -> str:
     return ("NOT " if link.negated else "") + condition.replace("\n", " ")
 
 
+def reached(link: Link, token: str) -> str:
+    """An expression for the list of tokens that a keyword or a gap leads to. BETWEEN stays on `token`, if it holds."""
+    others = (f"other{n}" for n in count(1))
+    if link.step == "BETWEEN":
+        return f"CASE WHEN {_between(token, *link.brackets, others)} THEN [{token}] END"
+    there = next(others)
+    if link.step in KEYWORDS:
+        found = phrase_heads(link.step, token, there, others)
+    else:
+        found = _match(Node((), (link,)), iter([token, there]), others)
+    return f"COLLECT {{ {found} RETURN {there} }}"
+
+
 def phrase_heads(keyword: str, token: str, head: str, others: Iterator[str]) -> str:
     """A MATCH that binds `head` to the head of each phrase that `token` is INSIDE, STARTS, ENDS or FOLLOWS."""
     if keyword == "INSIDE":

@@ -10,6 +10,7 @@ Neighbour = Literal["-", "+", "..-", "..+"]  # to the token before or after, or 
 Keyword = Literal["INSIDE", "STARTS", "ENDS", "FOLLOWS", "BETWEEN"]
 Step = Dependency | Neighbour | Keyword
 DEPENDENCIES, NEIGHBOURS, KEYWORDS = get_args(Dependency), get_args(Neighbour), get_args(Keyword)
+PHRASE_KEYWORDS: tuple[Keyword, ...] = ("INSIDE", "STARTS", "ENDS", "FOLLOWS")
 GAPS = ("..-", "..+")
 REVERSE: dict[Step, Step] = {step: DEPENDENCIES[n ^ 1] for n, step in enumerate(DEPENDENCIES)}
 
@@ -72,6 +73,15 @@ def all_nodes(root: Node) -> Iterator[Node]:
     yield root
     for link in root.links:
         yield from all_nodes(link.node)
+
+
+def has_grammar(root: Node) -> bool:
+    """Whether a pattern names a dependency, a keyword or a fine tag."""
+    return any(
+        any(link.step not in NEIGHBOURS for link in node.links)
+        or any(label.field == "tag" for group in node.slot for label in group)
+        for node in all_nodes(root)
+    )
 
 
 def between(opening: Slot, closing: Slot) -> Link:

@@ -12,4 +12,10 @@ CALL (frontier, least) {
   RETURN collect({path: left(CASE WHEN offset < 0 THEN ' - - - -' ELSE ' + + +' END, 2 * abs(offset)), hits: hits}) AS further
 }
 WITH feature, pieces, least, slots + further AS slots
+// include mining_atoms
+// include mining_first_try
+// include mining_gaps
+// include mining_second_try
+// include mining_gaps
+WITH feature, least, atoms + found AS atoms
 // include mining_groups

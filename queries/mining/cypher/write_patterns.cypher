@@ -1,8 +1,6 @@
 // Replace the patterns of some features.
 UNWIND $features AS row
 MATCH (feature:Feature {id: $source + '/' + row.index})
-SET feature += row.headline
-WITH feature, row
 CALL (feature) {
   MATCH (feature)-[old:HAS_PATTERN]->()
   DELETE old
