@@ -7,7 +7,8 @@ import click
 
 from syntaxlens.cli import commands
 from syntaxlens.queries.catalogue.questions import catalogue
-from syntaxlens.queries.patterns import glossary
+from syntaxlens.queries.patterns import glossary, notation
+from syntaxlens.queries.patterns.nodes import Label
 
 GENERATED = "<!-- Written by `make docs`. -->"
 
@@ -24,6 +25,13 @@ def _labels() -> Iterator[str]:
     yield "\n".join(["| Part of speech | Is |", "|---|---|", *rows])
     rows = (f"| `{name}` | {role} | {example} |" for name, (role, example) in glossary.RELATIONS.items())
     yield "\n".join(["| Relation | The word is … its head | Example |", "|---|---|---|", *rows])
+    yield (
+        "A fine tag carries tense, number and degree. These are the tags of spaCy's English pipelines.\n"
+        "Each is shown as a [pattern](patterns.md) writes it."
+    )
+    written = {name: notation.write_slot(((Label("tag", name),),)) for name in glossary.TAGS}
+    rows = (f"| <code>{written[name].replace('`', '&#96;')}</code> | {said} |" for name, said in glossary.TAGS.items())
+    yield "\n".join(["| Fine tag | Is |", "|---|---|", *rows])
 
 
 def _commands() -> Iterator[str]:

@@ -163,6 +163,41 @@ def test_by_example(sentence, pattern):
     assert str(syntaxlens.like(sentence, SOURCE)) == pattern
 
 
+def test_an_example_offers_its_tags_and_relations(cli):
+    sentence = "The car *was [stolen] last night."
+    assert str(syntaxlens.like(sentence, SOURCE, tags=True)) == "[tag:VBN] >auxpass be&tag:VBD"
+    both = syntaxlens.like(sentence, SOURCE, tags=True, relations=True)
+    assert str(both) == "[tag:VBN] >nsubjpass _ >auxpass be&tag:VBD >npadvmod _"
+    result = cli("find", "--like", sentence, "--source", SOURCE, "--tags")
+    assert f"With --relations: {both}" in result.stderr and "With --tags" not in result.stderr
+    assert "In words: a past participle whose" in result.stderr and f"{SOURCE}/5" in result.stdout
+
+
+def test_a_fine_tag_that_the_parser_lacks_is_named():
+    with pytest.raises(InputError, match=r"(?s)no fine tag `vbd`. Did you mean VBD.*\n {17}\^$"):
+        syntaxlens.find("[_] >xcomp tag:vbd", SOURCE)
+
+
+def test_a_table_marks_the_right_occurrence_of_the_peak(cli, name):
+    syntaxlens.load([row(0, "Hello. The 😀 dog saw a dog{5} and a dog.")], source=name)
+    for command in ("contexts", f"{name}/0"), ("find", "[dog]", "--source", name, "--sentences"):
+        assert cli(*command).stdout.endswith("The 😀 dog saw a [dog] and a dog.\n")
+    for found in syntaxlens.contexts(f"{name}/0"), syntaxlens.find("[dog]", name, sentences=True):
+        assert found["text", "peak_start"].rows() == [("The 😀 dog saw a dog and a dog.", 16)]
+
+
+def test_features_can_be_filtered(db, cli):
+    changed = "MATCH (f:Feature {id: $id}) SET f.kind = 'format', f.explanation = 'Greetings (short)'"
+    db.write(changed, id=f"{SOURCE}/7")
+    assert short(syntaxlens.features(SOURCE, kind="format"), "feature") == [("7",)]
+    assert short(syntaxlens.features(SOURCE, containing="greetings ("), "feature") == [("7",)]
+    assert short(syntaxlens.features(SOURCE, containing="USUALLY"), "feature") == [("2",)]
+    assert syntaxlens.features(SOURCE, kind=["format", "slot"], containing="usually").is_empty()
+    assert len(cli("features", SOURCE, "--kind", "format", "--containing", "short").stdout.splitlines()) == 2
+    with pytest.raises(InputError, match="Did you mean syntactic"):
+        syntaxlens.features(SOURCE, kind="syntax")
+
+
 @pytest.mark.parametrize("sentence", ["No peak *here.", "[Two] [peaks].", "It *rained. We [left].", ""])
 def test_an_example_that_makes_no_pattern(sentence):
     with pytest.raises(InputError):

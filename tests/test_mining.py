@@ -9,7 +9,8 @@ import syntaxlens
 from syntaxlens.analysis.corpus import matcher
 from syntaxlens.analysis.corpus.corpus import Corpus
 from syntaxlens.analysis.ranking import ranking
-from syntaxlens.queries.patterns.nodes import places
+from syntaxlens.queries.mining import mining
+from syntaxlens.queries.patterns.nodes import has_grammar, places
 from syntaxlens.queries.readback import tables
 
 SOURCE = "test/constructions"
@@ -43,7 +44,8 @@ def constructions(db):
 def test_a_feature_that_fires_harder_after_depending_on():
     best = syntaxlens.subtrees(f"{SOURCE}/0").row(0, named=True)
     assert best["pattern"].startswith("[NOUN] <pobj (on <prep ") and "depend" in best["pattern"]
-    on_word = dict(zip(best["reading"].split(), best["activations"], strict=True))
+    assert "depend on ... [NOUN]" in best["reading"]
+    on_word = dict(zip([word for word in best["reading"].split() if word != "..."], best["activations"], strict=True))
     assert [word for word, activation in on_word.items() if activation] == ["depend", "on", "[NOUN]"]
     assert (on_word["depend"], on_word["on"], on_word["[NOUN]"]) == (2, 4, 9)
 
@@ -70,6 +72,32 @@ def test_surprise_is_that_of_the_pattern_as_it_is_shown(db):
             chance = (len(matcher.search(corpus, pattern)) + 0.5) / (len(corpus) + 1) + 3 / 2**17
             named = sum(len(group) for place in places(pattern.parts[0]) for group in place.node.slot)
             assert stored == pytest.approx(ranking.surprise(support, strong, chance) - 3 * named, abs=0.01), text
+
+
+def test_only_a_syntactic_feature_has_grammar_in_its_headline(db):
+    def headline(kind):
+        db.write("MATCH (f:Feature {id: $id}) SET f.kind = $kind", id=f"{SOURCE}/0", kind=kind)
+        mining.set_headlines(db, SOURCE, [0])
+        properties = syntaxlens.feature(f"{SOURCE}/0").properties
+        return tuple(properties[name] for name in shown)
+
+    shown, stored = ("pattern", "reading", "support", "surprise"), syntaxlens.features(SOURCE)["kind"][0]
+    assert headline("syntactic") == syntaxlens.subtrees(f"{SOURCE}/0")[shown].row(0)
+    for kind in "word", "slot", None:
+        assert headline(kind) == syntaxlens.sequences(f"{SOURCE}/0")[shown].row(0)
+    headline(stored)
+
+
+def test_a_load_chooses_headlines_once_it_knows_the_kinds(sample):
+    found = syntaxlens.features("sample/narrow").drop_nulls("pattern")
+    kinds = {
+        kind for kind, text in found["kind", "pattern"].rows() if has_grammar(syntaxlens.Pattern.parse(text).parts[0])
+    }
+    assert kinds == {"syntactic"}
+
+
+def test_patterns_come_in_plain_words():
+    assert syntaxlens.sequences(f"{SOURCE}/1")["in_words"][0] == "an adjective right after “too”"
 
 
 def test_the_profile_of_a_feature():

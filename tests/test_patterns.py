@@ -24,7 +24,7 @@ from syntaxlens.parsing.columns import TOKENS
 from syntaxlens.queries.find import search
 from syntaxlens.queries.patterns import compiler
 from syntaxlens.queries.patterns.atoms import is_dependency, joined
-from syntaxlens.queries.patterns.nodes import Label, Node
+from syntaxlens.queries.patterns.nodes import Label, Node, has_grammar
 from syntaxlens.queries.readback import tables
 
 
@@ -56,12 +56,17 @@ def test_print_and_read_aloud(text, reading):
     [
         ("[VERB&tag:VBD]", "a past-tense verb"),
         ("[NOUN] ENDS (_ <nsubj _)", "a noun at the end of a subject"),
-        ("[VERB] >--nsubj tag:NNS", "a verb with a plural noun as its earlier subject"),
-        ("[from] <--prep protect", "“from” that is the prepositional phrase of an earlier “protect”"),
-        ('[","] FOLLOWS (_ <++advcl _)', "“,” just after an adverbial clause before its governor"),
-        ("kind of [NOUN] AND [_] !>det _", "a noun right after “kind”, then “of”, and without a determiner"),
+        ("[VERB] >--nsubj tag:NNS", "a verb whose earlier subject is a plural noun"),
+        ("[from] <--prep protect", "“from” that opens a phrase that depends on an earlier “protect”"),
+        ('[","] FOLLOWS (_ <++advcl _)', "a comma just after an adverbial clause that comes before its governor"),
+        ("kind of [NOUN] AND [_] !>det _", "a noun right after “kind of” and without a determiner"),
         ("not ... [any]", "“any” somewhere after “not”"),
-        ('[_] BETWEEN "(" ")"', "a word between “(” and “)”"),
+        ('[_] BETWEEN "(" ")"', "a word in round brackets"),
+        ("DET kind|type of [NOUN]", "a noun right after a determiner + “kind” or “type” + “of”"),
+        (
+            "[PROPN] <nsubj (VERB <relcl NOUN)",
+            "a name that is the subject of a verb (which heads a relative clause on a noun)",
+        ),
     ],
 )
 def test_plain_words(text, said):
@@ -149,9 +154,9 @@ def test_arrays_match_what_brute_force_does(planted):
     assert matched > 150
 
 
-def supports(brute, peaks, pattern):
+def supports(brute, peaks, pattern, source="random"):
     counts = {
-        f"random/{f}": sum(brute.holds(pattern, *peak) for peak in own[: strong(own)]) for f, own in peaks.items()
+        f"{source}/{f}": sum(brute.holds(pattern, *peak) for peak in own[: strong(own)]) for f, own in peaks.items()
     }
     return {feature: count for feature, count in counts.items() if count}
 
@@ -160,6 +165,15 @@ def test_cypher_matches_what_brute_force_does(planted, patterns_for_cypher):
     _, brute, peaks = planted
     for pattern in patterns_for_cypher:
         assert dict(syntaxlens.query(pattern.cypher("random")).rows()) == supports(brute, peaks, pattern), pattern
+
+
+@pytest.mark.parametrize("brackets", ["ab b", '"\\"" "\\""', 'ab|b b|"\\""'])
+def test_a_search_that_starts_from_brackets_matches_what_brute_force_does(planted, brackets):
+    _, brute, peaks = planted
+    for text in f"[_] BETWEEN {brackets}", f"NOUN [_] AND [_] >amod _ BETWEEN {brackets} !BETWEEN b ab":
+        pattern = Pattern.parse(text)
+        assert pattern.cypher("random").startswith("MATCH (mark:Token)")
+        assert dict(syntaxlens.query(pattern.cypher("random")).rows()) == supports(brute, peaks, pattern) != {}
 
 
 def test_find_matches_what_brute_force_does_wherever_it_starts(db, planted, patterns_for_cypher, monkeypatch):
@@ -172,37 +186,94 @@ def test_find_matches_what_brute_force_does_wherever_it_starts(db, planted, patt
         assert dict(found.rows()) == supports(brute, peaks, pattern), pattern
 
 
-def test_mined_supports_are_those_of_brute_force_and_of_their_own_cypher(db, planted, tmp_path):
-    _, brute, peaks = planted
-    tokens, *edges = tables.read_source(db, "random")
-    mine(db, "random", FeatureBatches(tables.Streamed(tokens, [edges]), tmp_path / "edges"))
-    checked = 0
+# For each kind of atom, a pattern at which a feature peaks, and how a mined pattern shows that it has such an atom.
+FAR = {
+    "[tag:VBD]": "[tag:",
+    "[_] >obj tag:VBD": ">obj tag:",
+    "[_] INSIDE (_ <relcl _)": "INSIDE (_ <relcl",
+    "[_] STARTS (_ <appos _) !<appos _": "STARTS (_ <",
+    "[_] ENDS (_ <appos _) !<appos _": "ENDS (_ <",
+    "[_] FOLLOWS (_ <relcl _ >_ _)": "FOLLOWS (_ <",
+    "[_] INSIDE (_ <++advcl _)": "<++advcl",
+    "not ... [ab]": "not ...",
+    '[_] BETWEEN "(" ")"': 'BETWEEN "(" ")"',
+    '[_] BETWEEN "\\"" "\\""': 'BETWEEN "\\"" "\\""',
+}
+
+
+@pytest.fixture(scope="module")
+def planted_for_mining(db, planted):
+    """More random trees, in which some labels are rare enough to be worth mining, and features that peak by them."""
+    rng = random.Random(3)
+    tokens = random_tokens(rng, 400, ["ab", "b", "c", "d", "e"] * 4 + ["not", "(", ")", '"'])
+    rare = ["relcl", "appos", "advcl"]
+    fronted_less = [
+        rng.choice([*rare[: 2 if head > i and rng.random() < 0.5 else 3], *[dep] * 12])
+        for i, head, dep in tokens["i", "head", "dep"].rows()
+    ]
+    tokens = tokens.with_columns(
+        dep=pl.when(pl.col("dep") == "ROOT").then("dep").otherwise(pl.Series(fronted_less)),
+        tag=pl.when(pl.col("tag") == "VBD", pl.col("pos") == "PUNCT").then(pl.lit("NNS")).otherwise("tag"),
+        text=pl.when(pl.col("lemma").is_in(["(", '"']))
+        .then(pl.col("lemma") + pl.col("text").str.slice(1))
+        .otherwise("text"),
+    )
+    brute = BruteForce(tokens)
+    peaks = {
+        n: list(dict(rng.sample(found := brute.peaks(Pattern.parse(text)), min(len(found), 40))).items())
+        for n, text in enumerate(FAR)
+    }
+    plant(db, "far", tokens, peaks)
+    yield {"random": planted[1:], "far": (brute, peaks)}
+    syntaxlens.remove("far")
+
+
+def assert_meets_every_kind_of_atom(patterns):
+    assert [sign for sign in FAR.values() if not any(sign in text for text in patterns)] == []
+
+
+@pytest.mark.parametrize("source", ["random", "far"])
+def test_mined_supports_are_those_of_brute_force_and_of_their_own_cypher(db, planted_for_mining, source, tmp_path):
+    brute, peaks = planted_for_mining[source]
+    tokens, *edges = tables.read_source(db, source)
+    mine(db, source, FeatureBatches(tables.Streamed(tokens, [edges]), tmp_path / "edges"))
+    checked = []
     for feature, own in peaks.items():
-        for found in pl.concat(
-            [syntaxlens.subtrees(f"random/{feature}"), syntaxlens.sequences(f"random/{feature}")]
-        ).to_dicts():
+        name = f"{source}/{feature}"
+        sequences = syntaxlens.sequences(name)
+        assert not any(has_grammar(Pattern.parse(text).parts[0]) for text in sequences["pattern"])
+        for found in pl.concat([syntaxlens.subtrees(name), sequences]).to_dicts():
             holds = [brute.holds(Pattern.parse(found["pattern"]), *peak) for peak in own]
             assert (found["support"], found["weak_support"]) == (sum(holds[: strong(own)]), sum(holds[strong(own) :]))
             assert found["contexts"] == np.flatnonzero(holds).tolist()
-            if (checked := checked + 1) % 3 == 0:
-                assert dict(syntaxlens.query(found["cypher"]).rows())[f"random/{feature}"] == found["support"]
-    assert checked > 40
+            assert len(found["activations"]) == len(Pattern.parse(found["reading"]).words())
+            checked.append(found["pattern"])
+            if len(checked) % 3 == 0:
+                assert dict(syntaxlens.query(found["cypher"]).rows())[name] == found["support"]
+    if source == "far":
+        assert_meets_every_kind_of_atom(checked)
+    else:
+        assert len(checked) > 40
 
 
-def test_who_has_a_mined_pattern_is_what_brute_force_says(db, planted, tmp_path):
+@pytest.mark.parametrize("source", ["random", "far"])
+def test_who_has_a_mined_pattern_is_what_brute_force_says(db, planted_for_mining, source, tmp_path):
     """On arrays and in the graph. These trees repeat relations under one head, which a path alone cannot tell apart."""
-    _, brute, peaks = planted
-    batches = FeatureBatches(tables.stream_source(db, "random"), tmp_path / "edges")
-    mine(db, "random", batches)
-    features = [f"random/{feature}" for feature in peaks]
+    brute, peaks = planted_for_mining[source]
+    batches = FeatureBatches(tables.stream_source(db, source), tmp_path / "edges")
+    mine(db, source, batches)
+    features = [f"{source}/{feature}" for feature in peaks]
     expected = {
         (text, feature, support)
         for text in set(having.mined(db, features)["pattern"])
-        for feature, support in supports(brute, peaks, Pattern.parse(text)).items()
+        for feature, support in supports(brute, peaks, Pattern.parse(text), source).items()
         if 3 * support >= strong(peaks[int(feature.partition("/")[2])])
     }
-    assert len(expected) > 100
-    for table in having.count(db, "random", batches), having.among(db, features):
+    if source == "far":
+        assert_meets_every_kind_of_atom([text for text, *_ in expected])
+    else:
+        assert len(expected) > 100
+    for table in having.count(db, source, batches), having.among(db, features):
         assert sorted(table.select("pattern", "feature", "support").rows()) == sorted(expected)
 
 

@@ -13,13 +13,17 @@ from syntaxlens.common.terminal import notice
 @click.command()
 @click.argument("pattern", required=False)
 @click.option("--like", metavar="SENTENCE", help='Build the pattern from an example: "It was *too [heavy] to lift".')
+@click.option("--tags", is_flag=True, help="With --like: keep the marked words' fine tags, such as the past tense.")
+@click.option("--relations", is_flag=True, help="With --like: keep the marked words' links to all other words.")
 @click.option("--source", metavar="NAME", help="[default: all]")
 @click.option("--any-firing", is_flag=True, help="Count every active token, not only strong peaks.")
 @click.option("--sentences", is_flag=True, help="List the matching sentences, not the features.")
 @click.option("--group-by", metavar="NODE", help="Count what fills a node: peak, the node as written, or its number.")
 @click.option("--show-cypher/--no-show-cypher", default=True, help="Print the query on standard error.")
 @listing()
-def find(pattern: str | None, like: str | None, source: str | None, **options: Any) -> Frame:
+def find(
+    pattern: str | None, like: str | None, source: str | None, tags: bool, relations: bool, **options: Any
+) -> Frame:
     """List the features that peak in a pattern.
 
     \b
@@ -30,9 +34,22 @@ def find(pattern: str | None, like: str | None, source: str | None, **options: A
     if (pattern is None) == (like is None):
         raise click.UsageError("Give either a PATTERN or --like.")
     if like is not None:
-        pattern = str(syntaxlens.like(like, source))
-        notice(f"Pattern: {pattern}")
-    return syntaxlens.find(str(pattern), source, **options)
+        pattern = _from_example(like, source, {"tags": tags, "relations": relations})
+    elif tags or relations:
+        raise click.UsageError("--tags and --relations go with --like.")
+    found = syntaxlens.find(str(pattern), source, **options)
+    notice(f"In words: {syntaxlens.Pattern.parse(str(pattern)).in_words()}")
+    return found
+
+
+def _from_example(sentence: str, source: str | None, kept: dict[str, bool]) -> str:
+    """Print the example's pattern, and what each flag that was not given would make of it."""
+    pattern = syntaxlens.like(sentence, source, **kept)
+    notice(f"Pattern: {pattern}")
+    for flag in kept:
+        if (narrower := syntaxlens.like(sentence, source, **kept | {flag: True})) != pattern:
+            notice(f"With --{flag}: {narrower}")
+    return str(pattern)
 
 
 @click.command()

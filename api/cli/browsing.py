@@ -5,7 +5,7 @@ import click
 import syntaxlens
 from syntaxlens.cli.output import Frame, listing
 
-_PATTERN_COLUMNS = "support", "weak_support", "reading", "activations", "pattern"
+_PATTERN_COLUMNS = "support", "weak_support", "reading", "activations"
 
 
 @click.command()
@@ -18,23 +18,29 @@ def sources() -> Frame:
 @click.command()
 @click.argument("source")
 @click.option("--sort", metavar="COLUMN", help="Numbers go largest first, text from A to Z.")
+@click.option(
+    "--kind", "kinds", multiple=True, metavar="KIND", help="Only this kind, such as syntactic. May be repeated."
+)
+@click.option(
+    "--containing", metavar="TEXT", help="Only those with this in their pattern, construction or explanation."
+)
 @listing("feature", "contexts", "support", "kind", "syntax_score", "pattern", "explanation")
-def features(source: str, sort: str | None) -> Frame:
+def features(source: str, sort: str | None, kinds: tuple[str, ...], containing: str | None) -> Frame:
     """List a source's features, each with its best pattern."""
-    return syntaxlens.features(source, sort=sort)
+    return syntaxlens.features(source, sort=sort, kind=kinds or None, containing=containing)
 
 
 @click.command()
 @click.argument("feature")
 @listing("rank", "activation", "strong", "outlier", "peak", "text")
 def contexts(feature: str) -> Frame:
-    """List the sentences in which a feature peaks."""
+    """List the sentences in which a feature peaks. A table puts the peak in square brackets."""
     return syntaxlens.contexts(feature)
 
 
 @click.command()
 @click.argument("feature")
-@listing(*_PATTERN_COLUMNS)
+@listing(*_PATTERN_COLUMNS, "pattern", "in_words", uncut="pattern")
 def subtrees(feature: str) -> Frame:
     """List the subtrees that a feature's contexts share.
 
@@ -45,7 +51,7 @@ def subtrees(feature: str) -> Frame:
 
 @click.command()
 @click.argument("feature")
-@listing(*_PATTERN_COLUMNS[:-1])
+@listing(*_PATTERN_COLUMNS, "in_words")
 def sequences(feature: str) -> Frame:
     """List the sequences that recur around a feature's peaks.
 

@@ -27,11 +27,13 @@ TABLE_ROWS = 100
 _CELL_WIDTH = 60
 
 
-def listing(*in_table: str, rows: int | None = None) -> Callable[[Callable[..., Frame]], Callable[..., None]]:
+def listing(
+    *in_table: str, rows: int | None = None, uncut: str = ""
+) -> Callable[[Callable[..., Frame]], Callable[..., None]]:
     """Make a command print the frame that it returns. The table format shows only the columns `in_table`, if given.
 
     `rows` is the default limit in every format. A command that has a `limit` argument is passed the limit, so that it
-    can stop early.
+    can stop early. A table cuts long cells short, except in its last column and the column `uncut`.
     """
 
     def decorate(command: Callable[..., Frame]) -> Callable[..., None]:
@@ -56,7 +58,7 @@ def listing(*in_table: str, rows: int | None = None) -> Callable[[Callable[..., 
             if 0 < limit < len(frame):
                 notice(f"Showing {limit:,} of {len(frame):,} rows. --limit 0 gives all.")
                 frame = frame.head(limit)
-            _write(_render(frame, form, in_table), output)
+            _write(_render(frame, form, in_table, uncut), output)
 
         return run
 
@@ -84,7 +86,7 @@ def _import_driver() -> None:
             del sys.modules[name]
 
 
-def _render(frame: Frame, form: str, in_table: Sequence[str]) -> str | bytes:
+def _render(frame: Frame, form: str, in_table: Sequence[str], uncut: str) -> str | bytes:
     from syntaxlens.common import export
 
     if form != "table":
@@ -98,8 +100,20 @@ def _render(frame: Frame, form: str, in_table: Sequence[str]) -> str | bytes:
         return writers[form](frame)
     if frame.is_empty():
         notice("No rows.")
+    frame = _with_peaks_marked(frame)
     shown = [name for name in in_table if name in frame.columns] or frame.columns
-    return "".join(_table(frame[shown]))
+    return "".join(_table(frame[shown], uncut))
+
+
+def _with_peaks_marked(frame: Frame) -> Frame:
+    """Where the rows are sentences with their peaks, put each peak in square brackets."""
+    import polars as pl
+
+    if [frame.schema.get(name) for name in ("text", "peak", "peak_start")] != [pl.String, pl.String, pl.Int64]:
+        return frame
+    text, start, size = pl.col("text"), pl.col("peak_start"), pl.col("peak").str.len_chars()
+    marked = pl.format("{}[{}]{}", text.str.head(start), text.str.slice(start, size), text.str.slice(start + size))
+    return frame.with_columns(text=marked.fill_null(text)).drop("peak_start")
 
 
 def _write(content: str | bytes, output: Path | None) -> None:
@@ -117,7 +131,7 @@ def _write(content: str | bytes, output: Path | None) -> None:
             partial.write_bytes(data)
 
 
-def _table(frame: Frame) -> Iterator[str]:
+def _table(frame: Frame, uncut: str) -> Iterator[str]:
     from rich.cells import cell_len, set_cell_size
 
     columns = []
@@ -127,7 +141,7 @@ def _table(frame: Frame) -> Iterator[str]:
         if column.dtype.is_numeric():
             cells = [cell.rjust(width) for cell in cells]
         elif column.name != frame.columns[-1]:  # the last column is neither padded nor cut
-            width = min(width, _CELL_WIDTH)
+            width = width if column.name == uncut else min(width, _CELL_WIDTH)
             cells = [
                 set_cell_size(cell, width) if cell_len(cell) <= width else set_cell_size(cell, width - 1) + "…"
                 for cell in cells

@@ -38,12 +38,18 @@ def find(
         notice(note)
     if show_cypher:
         notice(result.cypher)
-    return result.rows.drop("token", strict=False)
+    starts = [listings.peak_starts(connect(), result.rows["token"].to_list())] if sentences else []
+    return result.rows.with_columns(starts).drop("token", strict=False)
 
 
-def like(sentence: str, source: str | None = None) -> Pattern:
-    """The pattern that joins the marked words of a sentence: `It was *too [heavy] to lift`."""
-    return examples.read(sentence, listings.pipeline(connect(), source)).pattern()
+def like(sentence: str, source: str | None = None, *, tags: bool = False, relations: bool = False) -> Pattern:
+    """The pattern that joins the marked words of a sentence: `It was *too [heavy] to lift`.
+
+    With `tags`, the marked words keep their fine tags. With `relations`, they keep their links to all other words.
+    """
+    example = examples.read(sentence, listings.pipeline(connect(), source))
+    kept = (example.tag_marks() if tags else {}) | (example.relation_marks() if relations else {})
+    return example.narrowed(kept).pattern()
 
 
 def query(

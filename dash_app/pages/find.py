@@ -15,6 +15,7 @@ from syntaxlens.dash_app.framework.address import to_page
 from syntaxlens.dash_app.pages import sheet
 from syntaxlens.dash_app.panels.example import example, tree
 from syntaxlens.dash_app.panels.listing import Columns, feature_link, listed, listing, marked_sentence, table
+from syntaxlens.dash_app.panels.reading import in_words
 from syntaxlens.dash_app.search_box import matches
 from syntaxlens.queries.browse import views
 from syntaxlens.queries.find.search import Result
@@ -86,7 +87,7 @@ def _body(request: PageRequest) -> Props:
     address, found = request.address, []
     try:
         if address["like"]:
-            found += tree(example(request), address["like"])
+            found += tree(example(request), address)
         found += _results(request) if address["q"].strip() else [markup(*_suggestions(request, brief=False))]
     except InputError as error:
         found.append(markup(widgets.problem(str(error))))
@@ -118,7 +119,10 @@ def _results(request: PageRequest) -> list[Any]:
         retry = link(address, {"like": address["q"]}, "Read it as an example sentence")
         nothing = widgets.note(f"Nothing in {request.source} has exactly these words in a row. ", retry)
     return [
-        markup(widgets.with_actions(heading, *actions) if len(result.rows) else heading),
+        markup(
+            widgets.with_actions(heading, *actions) if len(result.rows) else heading,
+            tag("p", in_words(address["q"]), cls="quiet"),
+        ),
         html.Div(controls, className="controls"),
         markup(
             *map(widgets.warning, result.notes),

@@ -11,10 +11,13 @@ from syntaxlens.dash_app.atlas import CATEGORIES, MAPS, SCORES, Atlas, Group
 from syntaxlens.dash_app.framework import Changes, PageRequest, Props, Tag, component, link, markup
 from syntaxlens.dash_app.framework.address import feature_path, to_page
 from syntaxlens.dash_app.framework.settings import SELECTION
+from syntaxlens.dash_app.panels.reading import spoken
 from syntaxlens.queries.patterns import glossary
+from syntaxlens.queries.patterns.nodes import KEYWORDS
 
 FINDER_WIDTH = 330
 _DOT_SIZES = {30_000: 2, 5000: 3, 100: 5, 0: 8}  # in pixels, by the least number of features in view
+_CODED = "|".join(["tag:", *KEYWORDS])
 SETTINGS = ("map", "colour", *SELECTION)
 
 
@@ -90,6 +93,9 @@ def _legend(atlas: Atlas) -> list[Tag]:
 
 
 def layer(points: pl.DataFrame, group: Group, size: int) -> dict[str, Any]:
-    label = pl.col("reading").fill_null("no pattern").str.head(60)
+    # Most readings are legible as written, and there are too many to parse them all.
+    coded = points["reading"].filter(points["reading"].str.contains(_CODED)).unique()
+    readings = pl.col("reading").replace({written: spoken(written) for written in coded})
+    label = readings.fill_null("no pattern").str.head(60)
     columns = points.select(pl.col("x", "y").round(3), "index", text=label).to_dict(as_series=False)
     return columns | group._asdict() | {"size": size}

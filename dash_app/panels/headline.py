@@ -8,7 +8,7 @@ from syntaxlens.dash_app import text
 from syntaxlens.dash_app.framework import Tag, link, tag
 from syntaxlens.dash_app.framework.address import to_feature
 from syntaxlens.dash_app.panels.picks import UNEXPLAINED, pattern_pick
-from syntaxlens.dash_app.panels.reading import reading, relations
+from syntaxlens.dash_app.panels.reading import in_words, reading
 from syntaxlens.dash_app.subject import Subject
 from syntaxlens.dash_app.widgets import number, warning, with_actions
 from syntaxlens.queries.browse.listings import MOSTLY_PROSE
@@ -28,12 +28,12 @@ def headline(subject: Subject, steps: list[Tag]) -> list[Tag | None]:
         facts.append(f"kind: {kind}")
     if (score := subject.facts.get("syntax_score")) is not None:
         facts.append(f"syntax score {score:.2f}")
-    links = relations(subject.headline.text) if subject.headline else []
+    said = in_words(subject.headline.text) if subject.headline else None
     explanation = text.visible(subject.facts.get("explanation") or "")
     return [
         with_actions(tag("span", " · ".join(facts)), *_links(subject), *steps),
         tag("div", *_answer(subject), cls="answer"),
-        tag("div", *links, *_pieces(subject), cls="several relations"),
+        tag("div", said, *_pieces(subject), cls="several relations"),
         tag("p", tag("span", "Imported explanation: ", cls="quiet"), explanation) if explanation else None,
         warning(f"Thin evidence: {'; '.join(found)}.") if (found := doubts(subject.strong)) else None,
         warning(_NOT_PROSE) if subject.facts.get("prose", 1) < MOSTLY_PROSE else None,

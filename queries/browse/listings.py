@@ -14,6 +14,7 @@ from syntaxlens.store.database import Database, Row
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
+KINDS = ("syntactic", "slot", "phrase", "word", "format", "none")  # of features
 MOSTLY_PROSE = 0.5  # of a feature's strong contexts. Below it, its trees mean little
 _TEXT, _WHOLE, _REAL, _FLAG = pl.String, pl.Int64, pl.Float64, pl.Boolean
 
@@ -126,7 +127,14 @@ def contexts(db: Database, name: str) -> pl.DataFrame:
     rows = db.rows(CYPHER["contexts"], feature=name)
     for row in rows:
         row["peak"] = next(text for i, text, *_ in row["words"] if i == row["peak"])
-    return pl.DataFrame([{column: row[column] for column in schema} for row in rows], schema=schema)
+    found = pl.DataFrame([{column: row[column] for column in schema} for row in rows], schema=schema)
+    return found.with_columns(peak_starts(db, [row["token"] for row in db.rows(CYPHER["peak_ids"], feature=name)]))
+
+
+def peak_starts(db: Database, tokens: list[str]) -> pl.Series:
+    """Where each token, given by its element id, starts in its sentence, in characters."""
+    starts = {row["id"]: row["start"] for row in db.rows(CYPHER["peak_starts"], tokens=list(set(tokens)))}
+    return pl.Series("peak_start", [starts.get(token) for token in tokens], _WHOLE)
 
 
 def patterns(db: Database, name: str, kind: str) -> pl.DataFrame:
@@ -142,8 +150,10 @@ def patterns(db: Database, name: str, kind: str) -> pl.DataFrame:
     schema |= {"activations": pl.List(_REAL), "contexts": pl.List(_WHOLE)}
     rows = [row | {"pattern": row["text"]} for row in db.rows(CYPHER["patterns"], feature=name) if row["kind"] == kind]
     found = pl.DataFrame([{column: row[column] for column in schema} for row in rows], schema=schema)
+    parsed = [Pattern.parse(text) for text in found["pattern"]]
     return found.with_columns(
-        cypher=pl.Series([Pattern.parse(text).cypher(owner) for text in found["pattern"]], dtype=_TEXT)
+        cypher=pl.Series([pattern.cypher(owner) for pattern in parsed], dtype=_TEXT),
+        in_words=pl.Series([pattern.in_words() for pattern in parsed], dtype=_TEXT),
     )
 
 

@@ -1,7 +1,8 @@
 """A pattern from a sentence with marked words: `It was *too [heavy] to lift`."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import polars as pl
@@ -10,11 +11,19 @@ from syntaxlens.common.errors import InputError
 from syntaxlens.parsing.columns import END, Text
 from syntaxlens.parsing.parser import parse
 from syntaxlens.queries.patterns import Pattern
-from syntaxlens.queries.patterns.nodes import Label, Link, Node
+from syntaxlens.queries.patterns.nodes import Field, Label, Link, Node
 
-Level = Literal["lemma", "pos", "any"]
+Level = Literal["form", "lemma", "tag", "pos", "any"]
 MAX_CHARACTERS = 2000
 _MARK = re.compile(r"\*?\[\*?(?=\S)|\]|\*(?=\S)|(?<=\w)\*")
+_FIELDS: dict[Level, tuple[Field, ...]] = {
+    "form": ("lemma", "tag"),
+    "lemma": ("lemma",),
+    "tag": ("tag",),
+    "pos": ("pos",),
+    "any": (),
+}
+_WITH_TAG: dict[Level, Level] = {"lemma": "form", "pos": "tag"}
 
 
 @dataclass(frozen=True)
@@ -35,11 +44,25 @@ class Example:
             ]
             if heads[i] not in (i, before) and (node := grown(heads[i], i)):
                 steps.append(Link("<", (deps[i],), node))
-            level = self.marked.get(i, "any")
-            slot = () if level == "any" else ((Label(level, self.tokens[level][i]),),)
+            slot = tuple((Label(field, self.tokens[field][i]),) for field in _FIELDS[self.marked.get(i, "any")])
             return Node(slot, tuple(steps)) if steps or i in self.marked else None
 
         return Pattern((grown(self.peak, self.peak) or Node(),))
+
+    def narrowed(self, marks: Mapping[int, Level]) -> "Example":
+        return replace(self, marked={**self.marked, **marks})
+
+    def tag_marks(self) -> dict[int, Level]:
+        """The marks that would make the marked words keep their fine tags."""
+        tags = self.tokens["tag"]
+        return {i: _WITH_TAG[level] for i, level in self.marked.items() if level in _WITH_TAG and tags[i]}
+
+    def relation_marks(self) -> dict[int, Level]:
+        """The marks that would add the heads and children of the marked words, less punctuation and white space."""
+        named = {i for i, level in self.marked.items() if level != "any" or i == self.peak}
+        heads, parts_of_speech = self.tokens["head"].to_list(), self.tokens["pos"].to_list()
+        children = {i for i, head in enumerate(heads) if head in named and parts_of_speech[i] not in ("PUNCT", "SPACE")}
+        return dict.fromkeys(sorted((children | {heads[i] for i in named}) - self.marked.keys()), "any")
 
 
 def read(marked_text: str, pipeline: str) -> Example:

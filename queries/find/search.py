@@ -1,6 +1,7 @@
 """From a construction to the features that fire in it."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from syntaxlens.parsing import pipelines
 from syntaxlens.queries.browse import listings
 from syntaxlens.queries.find import word_forms
 from syntaxlens.queries.patterns import Pattern, compiler, notation
-from syntaxlens.queries.patterns.glossary import PARTS_OF_SPEECH
+from syntaxlens.queries.patterns.glossary import PARTS_OF_SPEECH, TAGS
 from syntaxlens.queries.patterns.nodes import all_nodes, places
 from syntaxlens.store import guard
 from syntaxlens.store.database import Database, Row
@@ -53,6 +54,7 @@ def find(
     typed = Pattern.parse(str(pattern))
     sources, left_out = _complete_sources(db, source)
     _check_relations(typed, str(pattern), {relation for each in sources for relation in each.get("relations", [])})
+    _check_tags(typed, str(pattern), sources)
     versions, forms = _lemmatised(db, typed, [each["name"] for each in sources])
     searched = next(iter(versions))
     costs = _costs(db, {lemma for version in versions for lemma in version.lemmas()}, any_firing)
@@ -166,6 +168,18 @@ def _check_relations(pattern: Pattern, text: str, known: set[str]) -> None:
                 hint = suggestion(relation, known) or f" It has {', '.join(sorted(known))}."
                 position = next((n for mark in "<>| " if (n := text.find(mark + relation) + 1)), 0)
                 raise notation.PatternError(text, position, f"The parser has no relation `{relation}`.{hint}")
+
+
+def _check_tags(pattern: Pattern, text: str, sources: list[Row]) -> None:
+    """Only the fine tags of spaCy's own English pipelines are known."""
+    if not sources or not all(each.get("parser", "").startswith("en_core_web") for each in sources):
+        return
+    for tag in pattern.values("tag"):
+        if tag not in TAGS:
+            hint = suggestion(tag.upper(), TAGS) or f" It has {' '.join(sorted(TAGS))}"
+            written = re.search(rf'tag:"?({re.escape(tag)})(?!\w)', text)
+            position = written.start(1) if written else 0
+            raise notation.PatternError(text, position, f"The parser has no fine tag `{tag}`.{hint}")
 
 
 def _costs(db: Database, lemmas: set[str], any_firing: bool) -> dict[str, float]:

@@ -39,7 +39,11 @@ def firings(
     """
     edge = f"MATCH (feature)-[firing:{'FIRES_ON' if any_firing else 'PEAKS_AT'}]->(peak)"
     conditions = [] if any_firing else ["firing.strong"]
-    if anchor := _anchor(parts, cost):  # start from a word, through the index, and come to the features last
+    anchor = _anchor(parts, cost)
+    if not anchor and (link := _indexed_brackets(parts)):
+        anchor = _between_anchor(*link.brackets)
+        parts = [part._replace(links=tuple(other for other in part.links if other != link)) for part in parts]
+    if anchor:  # start from a word, through the index, and come to the features last
         conditions += [] if sources is None else [_one_of("feature.source", sources)]
         return "\n".join([anchor, *_clauses(parts), "WITH *", edge + _where(conditions)])
     feature, chosen = "(feature:Feature)", []
@@ -86,6 +90,28 @@ def _anchor(parts: Sequence[Node], cost: Cost) -> str | None:
     ]
     least, name, group = min(indexed, key=lambda entry: entry[0], default=(math.inf, "", ()))
     return f"MATCH ({name}:Token) WHERE {_any_of(name, group)}\nWITH {name}" if least < math.inf else None
+
+
+def _indexed_brackets(parts: Sequence[Node]) -> Link | None:
+    """A BETWEEN link of the peak whose brackets are lemmas, so that the index finds them."""
+    links = (link for part in parts for link in part.links if link.step == "BETWEEN" and not link.negated)
+    for link in links:
+        if all(len(slot) == 1 and all(label.field == "lemma" for label in slot[0]) for slot in link.brackets):
+            return link
+    return None
+
+
+def _between_anchor(opening: Slot, closing: Slot) -> str:
+    """Clauses that bind `peak` to each token between brackets. Each window's brackets are listed only once."""
+    is_between = _is_between("peak", "[each IN marks WHERE each.i < peak.i]", opening, closing, iter(["depth", "each"]))
+    return (
+        f"MATCH (mark:Token) WHERE {_any_of('mark', tuple(dict.fromkeys(opening[0] + closing[0])))}\n"
+        "WITH mark MATCH (mark)-[:IN_SENTENCE]->()-[:IN_WINDOW]->(window)\n"
+        "WITH window, mark ORDER BY mark.i\n"
+        "WITH window, collect(mark {.i, .lemma}) AS marks\n"
+        f"MATCH (window)<-[:IN_WINDOW]-()<-[:IN_SENTENCE]-(peak) WHERE peak.i > marks[0].i AND {is_between}\n"
+        "WITH peak"
+    )
 
 
 def _peak_links(parts: Sequence[Node]) -> Iterator[str]:
@@ -171,26 +197,31 @@ def phrase_heads(keyword: str, token: str, head: str, others: Iterator[str]) -> 
 
 
 def _between(name: str, opening: Slot, closing: Slot, others: Iterator[str]) -> str:
-    """Go through the window's earlier brackets in order, and count how many are open."""
-    window, mark, depth = next(others), next(others), next(others)
-
-    def fits(token: str, slot: Slot) -> str:
-        return f"({' AND '.join(_fits(token, slot)) or 'true'})"
-
+    window, sentence, mark = next(others), next(others), next(others)
     marks = (
         f"COLLECT {{ MATCH ({name})-[:IN_SENTENCE]->()-[:IN_WINDOW]->({window}) "
-        f"MATCH ({window})<-[:IN_WINDOW]-()<-[:IN_SENTENCE]-({mark}) "
-        f"WHERE {mark}.i < {name}.i AND ({fits(mark, opening)} OR {fits(mark, closing)}) "
+        f"MATCH ({window})<-[:IN_WINDOW]-({sentence})<-[:IN_SENTENCE]-({mark}) "
+        f"WHERE {sentence}.i < {name}.i AND {mark}.i < {name}.i "
+        f"AND ({_fills(mark, opening)} OR {_fills(mark, closing)}) "
         f"RETURN {mark} ORDER BY {mark}.i }}"
     )
-    each = next(others)
-    change = f"CASE WHEN {depth} > 0 AND {fits(each, closing)} THEN -1 WHEN {fits(each, opening)} THEN 1 ELSE 0 END"
+    return _is_between(name, marks, opening, closing, others)
+
+
+def _is_between(name: str, marks: str, opening: Slot, closing: Slot, others: Iterator[str]) -> str:
+    """Go through `marks`, the window's earlier brackets in order, and count how many are open."""
+    depth, each = next(others), next(others)
+    change = f"CASE WHEN {depth} > 0 AND {_fills(each, closing)} THEN -1 WHEN {_fills(each, opening)} THEN 1 ELSE 0 END"
     is_open = f"reduce({depth} = 0, {each} IN {marks} | {depth} + {change}) > 0"
-    return f"(NOT {fits(name, opening)} AND NOT {fits(name, closing)} AND {is_open})"
+    return f"(NOT {_fills(name, opening)} AND NOT {_fills(name, closing)} AND {is_open})"
 
 
 def _where(conditions: list[str]) -> str:
     return f"\nWHERE {' AND '.join(conditions)}" if conditions else ""
+
+
+def _fills(name: str, slot: Slot) -> str:
+    return f"({' AND '.join(_fits(name, slot)) or 'true'})"
 
 
 def _fits(name: str, slot: Slot) -> list[str]:

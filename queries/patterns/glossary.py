@@ -1,5 +1,7 @@
 """The parser's labels in plain words."""
 
+import re
+
 PARTS_OF_SPEECH = {
     "NOUN": "a noun",
     "PROPN": "a name",
@@ -172,6 +174,11 @@ PHRASES = {
 def role(relation: str) -> str:
     """What a word is to its head: `the subject of`."""
     return RELATIONS[relation][0] if relation in RELATIONS else f"the {relation} of"
+
+
+def tag_name(tag: str) -> str:
+    """A fine tag as a short name, without an article: `past-tense verb`."""
+    return re.sub(r"^(an?|the) ", "", TAGS.get(tag, tag))
 
 
 def meaning(label: str) -> str | None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from syntaxlens.queries.patterns import compiler, notation, plain_words
-from syntaxlens.queries.patterns.nodes import Node, all_nodes
+from syntaxlens.queries.patterns.nodes import Field, Node, all_nodes
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,12 @@ class Pattern:
 
     def lemmas(self) -> list[str]:
         """All the lemmas that the pattern names."""
+        return self.values("lemma")
+
+    def values(self, field: Field) -> list[str]:
+        """All that the pattern names in one field, such as `tag`."""
         groups = (group for part in self.parts for node in all_nodes(part) for group in node.slot)
-        return sorted({label.value for group in groups for label in group if label.field == "lemma"})
+        return sorted({label.value for group in groups for label in group if label.field == field})
 
     def reading(self) -> str:
         return " AND ".join(notation.reading(part) for part in self.parts)

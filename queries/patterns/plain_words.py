@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from syntaxlens.queries.patterns.glossary import PARTS_OF_SPEECH, PHRASES, TAGS
-from syntaxlens.queries.patterns.nodes import NEIGHBOURS, Label, Link, Node, Slot
+from syntaxlens.queries.patterns.nodes import DEPENDENCIES, KEYWORDS, NEIGHBOURS, Label, Link, Node, Slot
 
 _ANY = "a word"
 _SIDES = {"-": "right after", "+": "right before", "..-": "somewhere after", "..+": "somewhere before"}
@@ -14,7 +14,40 @@ _FIELDS = {
     "text": "“{}” as written",
     "lower": "the form “{}”",
     "shape": "a word shaped like “{}”",
-    "has": "a word with “{}” in it",
+    "has": "a word containing “{}”",
+}
+_SHORT_NAMES = {
+    "X": "an unclassified token",
+    "CCONJ": "a coordinating word",
+    "SCONJ": "a subordinator",
+    "PUNCT": "a punctuation mark",
+    "SPACE": "white space",
+}
+_CHARACTERS = {",": "a comma", ".": "a full stop", '"': "a quotation mark", "'": "a single quotation mark"}
+_BRACKETS = {
+    ("“(”", "“)”"): "in round brackets",
+    ("“[”", "“]”"): "in square brackets",
+    (_CHARACTERS['"'], _CHARACTERS['"']): "in quotation marks",
+}
+# Relations that read badly as "the NAME of": what the child is said to do to its head, and the head to its child.
+_VERBS = {
+    **dict.fromkeys(
+        ["amod", "advmod", "compound", "nmod", "npadvmod", "nummod", "quantmod"], ("modifies", "modified by")
+    ),
+    **dict.fromkeys(["dep", "meta", "punct", "intj", "cc"], ("is attached to", "with")),
+    "acl": ("heads a clause that describes", "described by a clause headed by"),
+    "advcl": ("heads an adverbial clause of", "with an adverbial clause headed by"),
+    "agent": ("introduces the agent of", "whose agent is introduced by"),
+    "appos": ("is in apposition to", "renamed by"),
+    "ccomp": ("heads the complement clause of", "with a complement clause headed by"),
+    "conj": ("is coordinated with", "coordinated with"),
+    "mark": ("opens the clause of", "whose clause opens with"),
+    "neg": ("negates", "negated by"),
+    "pcomp": ("heads the clause after", "with a clause headed by"),
+    "pobj": ("is the object of", "whose object is"),
+    "prep": ("opens a phrase that depends on", "with a phrase opened by"),
+    "relcl": ("heads a relative clause on", "with a relative clause headed by"),
+    "xcomp": ("completes", "completed by"),
 }
 
 
@@ -38,8 +71,18 @@ def phrase(head: Node) -> str:
     elif governor != Node():
         name += f" {side} {_node(governor)}"
     elif order:
-        name += f" {side} its governor"
+        name += f" that comes {side} its governor"
     return _with_links(name, [link for link in head.links if link is not upward])
+
+
+def keyword(link: Link) -> str:
+    """Where a keyword's link says that a word stands: `at the end of a subject`."""
+    if link.step == "BETWEEN":
+        opening, closing = map(_slot, link.brackets)
+        said = _BRACKETS.get((opening, closing), f"between {opening} and {closing}")
+    else:
+        said = f"{_PLACES[link.step]} {phrase(link.node)}"
+    return f"not {said}" if link.negated else said
 
 
 def _node(node: Node) -> str:
@@ -47,50 +90,71 @@ def _node(node: Node) -> str:
 
 
 def _with_links(name: str, links: Sequence[Link]) -> str:
-    return f"{name} {', and '.join(map(_link, links))}" if links else name
+    return f"{name} {_links(links)}" if links else name
+
+
+def _links(links: Sequence[Link]) -> str:
+    """Where the word stands comes first, so that it is not taken to describe another word."""
+    said = [_link(link) for link in sorted(links, key=lambda link: link.step in DEPENDENCIES)]
+    return f"{', '.join(said[:-1])}, and {said[-1]}" if len(said) > 2 else " and ".join(said)
 
 
 def _link(link: Link) -> str:
     if link.step in NEIGHBOURS:
         return f"{_SIDES[link.step]} {_run(link)}"
-    if link.step[0] in "<>":
-        return _child(link) if link.step[0] == ">" else _head(link)
-    if link.step == "BETWEEN":
-        said = "between {} and {}".format(*map(_slot, link.brackets))
-    else:
-        said = f"{_PLACES[link.step]} {phrase(link.node)}"
-    return f"not {said}" if link.negated else said
+    if link.step in KEYWORDS:
+        return keyword(link)
+    return _child(link) if link.step[0] == ">" else _head(link)
 
 
 def _run(link: Link) -> str:
-    """One side of a sequence, in the order of the text."""
+    """One side of a sequence, in the order of the text. Neighbouring words share their quotation marks."""
     said = _slot(link.node.slot)
     for onward in link.node.links:
-        joint = ", later " if onward.step.startswith("..") else ", then "
-        said = joint.join([_run(onward), said] if onward.step.endswith("-") else [said, _run(onward)])
+        left, right = (_run(onward), said) if onward.step.endswith("-") else (said, _run(onward))
+        if onward.step.startswith(".."):
+            said = f"{left} and later {right}"
+        elif re.search(r"(^| \+ )“[^“”]*”$", left) and re.match(r"“[^“”]*”($| \+ )", right):
+            said = f"{left[:-1]} {right[1:]}"
+        else:
+            said = f"{left} + {right}"
     return said
 
 
 def _child(link: Link) -> str:
-    name, opening = _ORDERS[link.step[1:]] + _names(link), "without" if link.negated else "with"
+    order = _ORDERS[link.step[1:]]
     if link.node == Node():
-        return f"{opening} {_with_article(name)}"
-    return f"{opening} {_nested(link.node)} as its {name}"
+        return f"{'without' if link.negated else 'with'} {_with_article(order + _names(link))}"
+    if link.negated:
+        return f"without {_nested(link.node)} as its {order}{_names(link)}"
+    if verbs := _verbs(link):
+        return f"{verbs[1]} {_nested(link.node, order)}"
+    if not link.relations:
+        return f"with {_nested(link.node, order)} as a dependent"
+    return f"whose {order}{_names(link)} is {_nested(link.node)}"
 
 
 def _head(link: Link) -> str:
     verb, order = "that is not" if link.negated else "that is", _ORDERS[link.step[1:]]
     if link.node == Node() and not order:
+        if re.search("(clause|phrase|complement)$", _names(link)):
+            verb = "that does not head" if link.negated else "that heads"
         return f"{verb} {_with_article(_names(link))}"
-    governor = _nested(link.node)
-    if order:
-        governor = _with_article(order + re.sub(r"^an? ", "", governor))
-    return f"{verb} the {_names(link)} of {governor}"
+    if not link.negated and (verbs := _verbs(link)):
+        return f"that {verbs[0]} {_nested(link.node, order)}"
+    return f"{verb} {'the' if link.relations else 'a'} {_names(link)} of {_nested(link.node, order)}"
 
 
-def _nested(node: Node) -> str:
+def _verbs(link: Link) -> tuple[str, str] | None:
+    return _VERBS.get(link.relations[0]) if len(link.relations) == 1 else None
+
+
+def _nested(node: Node, order: str = "") -> str:
     """Brackets keep a node's own links apart from those of the word that it hangs on."""
-    return f"{_slot(node.slot)} ({', and '.join(map(_link, node.links))})" if node.links else _slot(node.slot)
+    name = _with_article(order + re.sub(r"^an? ", "", _slot(node.slot))) if order else _slot(node.slot)
+    if len(node.links) == 1 and (said := _link(node.links[0])).startswith("that "):
+        return f"{name} (which {said.removeprefix('that ')})"
+    return f"{name} ({_links(node.links)})" if node.links else name
 
 
 def _names(link: Link) -> str:
@@ -98,23 +162,29 @@ def _names(link: Link) -> str:
 
 
 def _slot(slot: Slot) -> str:
-    fields = {group[0].field for group in slot}
-    if any(label.field == "tag" and label.value in TAGS for group in slot for label in group) and "pos" in fields:
-        slot = tuple(group for group in slot if group[0].field != "pos")  # the fine tag says it already
-    words_first = sorted(slot, key=lambda group: group[0].field in ("pos", "tag"))
-    return " as ".join(" or ".join(map(_label, group)) for group in words_first) or _ANY
+    words_first = sorted(without_implied(slot), key=lambda group: group[0].field in ("pos", "tag"))
+    return " as ".join(" or ".join(dict.fromkeys(map(_label, group))) for group in words_first) or _ANY
+
+
+def without_implied(slot: Slot) -> Slot:
+    """Leave out a part of speech that the name of a fine tag says already."""
+    if any(all(label.field == "tag" and label.value in TAGS for label in group) for group in slot):
+        return tuple(group for group in slot if any(label.field != "pos" for label in group))
+    return slot
 
 
 def _label(label: Label) -> str:
     field, value = label
     if field == "pos":
-        return "an unclassified token" if value == "X" else PARTS_OF_SPEECH[value].partition(":")[0]
+        return _SHORT_NAMES.get(value) or PARTS_OF_SPEECH[value].partition(":")[0]
     if field == "tag":
         return TAGS.get(value, f"a word tagged {value}")
     if value.isspace():
         return "a line break" if "\n" in value else "white space"
+    if field == "lemma" and value in _CHARACTERS:
+        return _CHARACTERS[value]
     return _FIELDS.get(field, "“{}”").format(value)
 
 
 def _with_article(name: str) -> str:
-    return f"an {name}" if name[0] in "aeiou" else f"a {name}"
+    return f"an {name}" if name.lstrip("“")[0] in "aeiou" else f"a {name}"

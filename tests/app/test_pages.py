@@ -15,7 +15,7 @@ from syntaxlens.dash_app.framework.access import Access
 from syntaxlens.dash_app.framework.address import Address, feature_path
 from syntaxlens.dash_app.framework.page_request import PageRequest
 from syntaxlens.dash_app.panels import feature_map
-from syntaxlens.dash_app.panels.reading import relations
+from syntaxlens.dash_app.panels.reading import in_words, reading, spoken
 from syntaxlens.queries.browse import listings
 
 FEATURE = "/feature/sample/wide/100"
@@ -91,10 +91,30 @@ def test_a_real_feature_shows_what_its_input_had(app, real):
     assert f"https://www.neuronpedia.org/{real}/1103" in str(answer(app, feature_path(f"{real}/1103")))
 
 
-def test_a_subtrees_links_are_said_in_plain_words():
-    said = [words(link) for link in relations("[ADJ] >advmod too <acomp be")]
-    assert said == ["too is an adverb on ADJ", "ADJ is the adjective that completes be"]
-    assert relations("too [ADJ]") == []
+def test_a_pattern_is_said_in_plain_words():
+    said = "An adjective modified by “too” and that is the predicate adjective of “be”"
+    assert words(in_words("[ADJ] >advmod too <acomp be")) == said
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("reason ... [be]", "reason ⋯ [be]"),
+        ("be [VERB&tag:VBN]", "be [past participle]"),
+        ("[NOUN] ENDS (_ <nsubj _)", "[NOUN] at the end of a subject"),
+        ('of ... [_] AND [_] !BETWEEN "(" ")"', "of ⋯ [ANY] not in round brackets"),
+    ],
+)
+def test_a_reading_shows_no_notation(written, shown):
+    assert spoken(written) == shown
+    assert words(reading(written)) == shown.replace("[", "").replace("]", "")
+
+
+def test_an_example_offers_its_tags_and_relations(app):
+    url = "/find?source=sample/wide&like=The+dogs+[barked].&q=[VERB]"
+    assert "“barked” as a past-tense verbthe subject of “barked”" in said(app, url)
+    narrowed = url.replace("[VERB]", "[tag:VBD] >nsubj _") + "&marks=1-any_2-tag"
+    assert "A past-tense verb with a subject" in said(app, narrowed) and "Also ask" not in said(app, narrowed)
 
 
 def test_thin_evidence_and_silence_are_said_plainly(app, awkward):

@@ -1,8 +1,3 @@
 // The sentences of these tokens, cut in three at the token.
-UNWIND $tokens AS id
-MATCH (token)-[:IN_SENTENCE]->(sentence) WHERE elementId(token) = id
-WITH id, token, sentence.text AS text, reduce(
-  n = 0, earlier IN [(sentence)<-[:IN_SENTENCE]-(other) WHERE other.i < token.i | other]
-  | n + size(earlier.text) + coalesce(size(earlier.spacing), toInteger(earlier.space))
-) AS start
+// include token_starts
 RETURN id, [left(text, start), token.text, substring(text, start + size(token.text))] AS parts

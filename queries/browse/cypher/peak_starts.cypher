@@ -1,0 +1,2 @@
+// include token_starts
+RETURN id, start
