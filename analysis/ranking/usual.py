@@ -8,6 +8,7 @@ from syntaxlens.queries.mining.mining import Usual
 from syntaxlens.queries.patterns.nodes import PHRASE_KEYWORDS
 
 _SAMPLE = 1 << 13
+_FREQUENT = 200  # lemmas
 _COMMON = 0.25  # of random tokens
 
 
@@ -20,12 +21,14 @@ def usual_in(corpus: Corpus) -> Usual:
         return sorted(reached.group_by("label").len().filter(pl.col("len") > _COMMON * len(tokens))["label"])
 
     phrases = [f" {keyword} <{relation}" for keyword in PHRASE_KEYWORDS for relation in common(keyword, "dep")]
-    return Usual(_minority_tags(corpus), _frontable(corpus), phrases, common("..-", "lemma"))
-
-
-def _minority_tags(corpus: Corpus) -> list[str]:
-    """Punctuation is left out, since its lemma says the same more plainly."""
     words = corpus.words.with_columns(count=np.bincount(corpus.trees.word, minlength=len(corpus.words)))
+    lemmas = words.group_by("lemma").agg(pl.col("count").sum()).sort(-pl.col("count"), "lemma")["lemma"]
+    frequent = lemmas.head(_FREQUENT).to_list()
+    return Usual(_minority_tags(words), _frontable(corpus), phrases, common("..-", "lemma"), frequent)
+
+
+def _minority_tags(words: pl.DataFrame) -> list[str]:
+    """Punctuation is left out, since its lemma says the same more plainly."""
     counts = words.group_by("pos", "tag").agg(pl.col("count").sum())
     shares = counts.with_columns(share=pl.col("count") / pl.col("count").sum().over("pos"))
     in_main_pos = shares.sort("count", "pos").unique("tag", keep="last")

@@ -23,6 +23,7 @@ class Usual(NamedTuple):
     frontable: list[str]  # the relations whose phrases mostly follow their governor
     common_phrases: list[str]  # paths such as " INSIDE <prep" that hold at many tokens
     common_lemmas: list[str]  # those that many tokens have earlier in their sentence
+    frequent_lemmas: list[str]  # the commonest, among which are the function words
 
 
 def shared_groups(db: Database, ids: list[str], usual: Usual) -> dict[PatternKind, list[Row]]:

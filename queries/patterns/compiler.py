@@ -39,18 +39,18 @@ def firings(
     """
     edge = f"MATCH (feature)-[firing:{'FIRES_ON' if any_firing else 'PEAKS_AT'}]->(peak)"
     conditions = [] if any_firing else ["firing.strong"]
-    anchor = _anchor(parts, cost)
-    if not anchor and (link := _indexed_brackets(parts)):
-        anchor = _between_anchor(*link.brackets)
-        parts = [part._replace(links=tuple(other for other in part.links if other != link)) for part in parts]
-    if anchor:  # start from a word, through the index, and come to the features last
-        conditions += [] if sources is None else [_one_of("feature.source", sources)]
-        return "\n".join([anchor, *_clauses(parts), "WITH *", edge + _where(conditions)])
+    in_sources = [] if sources is None else [_one_of("feature.source", sources)]
+    if anchor := _anchor(parts, cost):  # start from a word, through the index, and come to the features last
+        return "\n".join([anchor, *_clauses(parts), "WITH *", edge + _where(conditions + in_sources)])
+    if link := _indexed_brackets(parts):  # few of the tokens between them are peaks, so the rest is matched last
+        rest = [part._replace(links=tuple(other for other in part.links if other != link)) for part in parts]
+        peaks = [_between_anchor(*link.brackets), edge + _where(conditions + in_sources), "WITH DISTINCT *"]
+        return "\n".join([*peaks, *_clauses(rest)])
     feature, chosen = "(feature:Feature)", []
     if sources is not None and len(sources) == 1:
         feature = f"(feature:Feature {{source: {quoted(sources[0])}}})"
-    elif sources is not None:
-        chosen.append(_one_of("feature.source", sources))
+    else:
+        chosen += in_sources
     if not any_firing:  # a feature that is still being loaded has no list yet
         chosen += [f"coalesce(feature.peak_links CONTAINS {quoted(link)}, true)" for link in _peak_links(parts)]
     # Most peaks fail on their own token, so the edge's properties are read last.

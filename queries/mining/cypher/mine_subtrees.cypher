@@ -4,11 +4,12 @@
 // include mining_tree_step
 // include mining_tree_step
 // include mining_atoms
-// include mining_tags
 // include mining_first_try
+// include mining_tags
+// include mining_brackets
+WITH feature, least, slots, tried, atoms + tags + brackets AS atoms
 // include mining_phrases
 // include mining_second_try
 // include mining_phrases
-// include mining_brackets
-WITH feature, least, atoms + found + brackets AS atoms
+WITH feature, least, atoms + found AS atoms
 // include mining_groups

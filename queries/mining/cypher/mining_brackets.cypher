@@ -1,11 +1,11 @@
 // The brackets that half the peaks stand between. Marks are only counted, and only if the sentences seem to have them.
-CALL (slots) {
-  UNWIND slots[0].hits AS hit
-  WITH hit[1] AS peak WHERE hit[0] < 10
+CALL (slots, tried) {
+  UNWIND tried AS hit
+  WITH hit[1] AS peak
   MATCH (peak)-[:IN_SENTENCE]->(sentence)
   WITH collect(replace(sentence.text, '“', '"')) AS texts
   UNWIND [['(', ')'], ['[', ']'], ['"', '"']] AS pair
-  WITH pair WHERE 2 * size([text IN texts WHERE text CONTAINS pair[0]]) >= size(texts)
+  WITH pair WHERE size([text IN texts WHERE text CONTAINS pair[0]]) >= 4
   UNWIND slots[0].hits AS hit
   WITH pair, hit[0] AS context, hit[1] AS peak WHERE NOT peak.lemma IN pair
   MATCH (peak)<-[:NEXT*]-(mark) WHERE mark.lemma IN pair

@@ -1,6 +1,6 @@
 // A fine tag that half the tokens have, at the peak or one step from it. $tags are those that say more than the part of speech.
-CALL (slots, least) {
-  UNWIND slots AS slot
+CALL (slots, least, tried) {
+  UNWIND CASE WHEN size(tried) > 0 THEN slots END AS slot
   WITH slot WHERE slot.path = '' OR (size(slot.hits) >= 2 * least AND slot.path =~ ' \\S+')
   UNWIND slot.hits AS hit
   WITH slot.path AS path, size(slot.hits) AS reached, hit[1].tag AS tag, collect(hit[0]) AS contexts
@@ -8,4 +8,3 @@ CALL (slots, least) {
   WITH path, tag, contexts ORDER BY size(contexts) DESC, path, tag LIMIT 3
   RETURN collect([path, 'tag', [tag], contexts]) AS tags
 }
-WITH feature, least, slots, atoms + tags AS atoms
