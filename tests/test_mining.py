@@ -75,17 +75,19 @@ def test_surprise_is_that_of_the_pattern_as_it_is_shown(db):
 
 
 def test_only_a_syntactic_feature_has_grammar_in_its_headline(db):
-    def headline(kind):
-        db.write("MATCH (f:Feature {id: $id}) SET f.kind = $kind", id=f"{SOURCE}/0", kind=kind)
-        mining.set_headlines(db, SOURCE, [0])
-        properties = syntaxlens.feature(f"{SOURCE}/0").properties
+    def headline(index, kind):
+        db.write("MATCH (f:Feature {id: $id}) SET f.kind = $kind", id=f"{SOURCE}/{index}", kind=kind)
+        mining.set_headlines(db, SOURCE, [index])
+        properties = syntaxlens.feature(f"{SOURCE}/{index}").properties
         return tuple(properties[name] for name in shown)
 
-    shown, stored = ("pattern", "reading", "support", "surprise"), syntaxlens.features(SOURCE)["kind"][0]
-    assert headline("syntactic") == syntaxlens.subtrees(f"{SOURCE}/0")[shown].row(0)
+    shown = ["pattern", "reading", "support", "surprise"]
+    subtree, sequence = (listed(f"{SOURCE}/1")[shown].row(0) for listed in (syntaxlens.subtrees, syntaxlens.sequences))
+    assert headline(1, "syntactic") == subtree
     for kind in "word", "slot", None:
-        assert headline(kind) == syntaxlens.sequences(f"{SOURCE}/0")[shown].row(0)
-    headline(stored)
+        assert headline(1, kind) == sequence
+    # Here the best sequence is twice as surprising as the best subtree.
+    assert headline(0, "syntactic") == syntaxlens.sequences(f"{SOURCE}/0")[shown].row(0)
 
 
 def test_a_load_chooses_headlines_once_it_knows_the_kinds(sample):

@@ -190,14 +190,14 @@ def test_find_matches_what_brute_force_does_wherever_it_starts(db, planted, patt
 FAR = {
     "[tag:VBD]": "[tag:",
     "[_] >obj tag:VBD": ">obj tag:",
-    "[_] INSIDE (_ <relcl _)": "INSIDE (_ <relcl",
+    "[_] INSIDE (_ <relcl _) !<relcl _": "INSIDE (_ <relcl",
     "[_] STARTS (_ <appos _) !<appos _": "STARTS (_ <",
-    "[_] ENDS (_ <appos _) !<appos _": "ENDS (_ <",
-    "[_] FOLLOWS (_ <relcl _ >_ _)": "FOLLOWS (_ <",
-    "[_] INSIDE (_ <++advcl _)": "<++advcl",
+    "[NOUN|VERB] ENDS (_ <appos _) !<appos _": "ENDS (_ <",
+    "[NOUN|VERB] FOLLOWS (_ <relcl _ >_ _)": "FOLLOWS (_ <",
+    "[_] INSIDE (_ <++advcl _) !<advcl _": "<++advcl",
     "not ... [ab]": "not ...",
     '[_] BETWEEN "(" ")"': 'BETWEEN "(" ")"',
-    '[_] BETWEEN "\\"" "\\""': 'BETWEEN "\\"" "\\""',
+    '"\\"" ... [_] AND [_] BETWEEN "\\"" "\\""': 'BETWEEN "\\"" "\\""',
 }
 
 
@@ -205,31 +205,26 @@ FAR = {
 def planted_for_mining(db, planted):
     """More random trees, in which some labels are rare enough to be worth mining, and features that peak by them."""
     rng = random.Random(3)
-    tokens = random_tokens(rng, 400, ["ab", "b", "c", "d", "e"] * 4 + ["not", "(", ")", '"'])
-    rare = ["relcl", "appos", "advcl"]
-    fronted_less = [
-        rng.choice([*rare[: 2 if head > i and rng.random() < 0.5 else 3], *[dep] * 12])
+    tokens = random_tokens(rng, 800, ["ab", "b", "c", "d", "e"] * 4 + ["not", "(", ")", '"'])
+    deps = [
+        rng.choice(["relcl", "appos", "advcl"]) if dep != "ROOT" and rng.random() < (0.1 if head > i else 0.24) else dep
         for i, head, dep in tokens["i", "head", "dep"].rows()
     ]
-    tokens = tokens.with_columns(
-        dep=pl.when(pl.col("dep") == "ROOT").then("dep").otherwise(pl.Series(fronted_less)),
-        tag=pl.when(pl.col("tag") == "VBD", pl.col("pos") == "PUNCT").then(pl.lit("NNS")).otherwise("tag"),
-        text=pl.when(pl.col("lemma").is_in(["(", '"']))
-        .then(pl.col("lemma") + pl.col("text").str.slice(1))
-        .otherwise("text"),
-    )
-    brute = BruteForce(tokens)
-    peaks = {
-        n: list(dict(rng.sample(found := brute.peaks(Pattern.parse(text)), min(len(found), 40))).items())
-        for n, text in enumerate(FAR)
-    }
+    is_bracket = pl.col("lemma").is_in(["(", '"'])  # mining looks for these in the text first
+    text = pl.when(is_bracket).then(pl.col("lemma") + pl.col("text").str.slice(1)).otherwise("text")
+    tag = pl.when(pos="PUNCT").then(pl.lit("NNS")).otherwise("tag")
+    tokens = tokens.with_columns(dep=pl.Series(deps), text=text, tag=tag)
+    brute, peaks = BruteForce(tokens), {}
+    for feature, written in enumerate(FAR):
+        found = brute.peaks(Pattern.parse(written))
+        peaks[feature] = list(dict(rng.sample(found, min(len(found), 40))).items())
     plant(db, "far", tokens, peaks)
     yield {"random": planted[1:], "far": (brute, peaks)}
     syntaxlens.remove("far")
 
 
 def assert_meets_every_kind_of_atom(patterns):
-    assert [sign for sign in FAR.values() if not any(sign in text for text in patterns)] == []
+    assert [sign for sign in FAR.values() if not any(sign in text for text in patterns)] == [], set(patterns)
 
 
 @pytest.mark.parametrize("source", ["random", "far"])

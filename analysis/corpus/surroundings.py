@@ -44,7 +44,7 @@ class Surroundings:
             walk, link = corpus.restart(walked(before)), link_of(step, Node())
             if link.step == "BETWEEN":
                 is_between = corpus.is_between(*link.brackets)[walk.token]
-                return walk._make(column[is_between] for column in walk)
+                return type(walk)(*(column[is_between] for column in walk))
             return corpus.step(walk, step)
 
         return cls(lambda path: Reached(walked(path).origin, corpus.label_index(walked(path).token)))
