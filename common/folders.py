@@ -13,6 +13,7 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from syntaxlens.common import machine
+from syntaxlens.common.errors import InputError
 from syntaxlens.common.terminal import notice
 
 MARKER = "made-by-syntaxlens"  # a file in each folder whose contents syntaxlens may delete
@@ -69,6 +70,14 @@ def locked_if_free(path: Path) -> Iterator[bool]:
 def write_lock() -> Path:
     """The lock that a command holds while it changes the home's graph."""
     return home() / "write.lock"
+
+
+def check_target(file: Path, replace: bool) -> None:
+    """Fail unless the file can be written: its folder exists, and it is new or may be replaced."""
+    if file.is_dir() or not file.parent.is_dir():
+        raise InputError(f"{file}: name a file in a folder that exists.")
+    if file.exists() and not replace:
+        raise InputError(f"{file} exists. Choose another name, or give --replace.")
 
 
 @contextmanager

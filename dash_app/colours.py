@@ -1,6 +1,7 @@
 """Colours that colour-blind readers can tell apart. assets/style.css has those of the page itself."""
 
 INK, MUTED, LINE, CHOSEN, UNREAD = "#1a1b25", "#565c6e", "#b4bccb", "#2f4bd0", "#f1f3f8"
+ARC, CHOSEN_LINE, UNREAD_LINE = "#858da0", "#8496ea", "#959daf"
 OTHER, UNLIT = "#a9adb8", "#e3e5ea"
 # Paul Tol's "muted" scheme, and five steps of viridis.
 CATEGORIES = ("#332288", "#cc6677", "#88ccee", "#117733", "#ddcc77", "#aa4499", "#44aa99", "#882255", "#999933")

@@ -24,6 +24,12 @@ class Subject:
     def read(cls, request: PageRequest, feature: str, suffix: str = "") -> "Subject":
         return cls(request, *request.read(_read, source_of(feature), feature), suffix)
 
+    @classmethod
+    def whole(cls, db: Database, feature: str) -> "Subject":
+        """The feature for a figure or a report. These cannot show a warning, so its source must be complete."""
+        listings.whole_feature(db, feature)
+        return cls.read(PageRequest(db, Address(), listings.source_nodes(db)), feature)
+
     @property
     def address(self) -> Address:
         return self.request.address

@@ -1,26 +1,33 @@
-"""Controls that change one setting of the address, and small things that many panels use."""
+"""Controls that change one setting of the address, and small things that many panels use.
+
+Only the controls import Dash, so that `draw` and `report` need not wait for it.
+"""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
-import dash_mantine_components as dmc
-
 from syntaxlens.dash_app.framework import Address, Tag, link, tag
 
 
 def select(setting: str, label: str, options: dict[str, str], value: str, **props: Any) -> Any:
+    import dash_mantine_components as dmc
+
     props |= {"aria-label": label, "size": "xs", "allowDeselect": False, "comboboxProps": {"width": "max-content"}}
     return dmc.Select(id=_id(setting), data=_data(options), value=value, **props)
 
 
 def segments(address: Address, setting: str, options: dict[str, str]) -> Any:
+    import dash_mantine_components as dmc
+
     return dmc.SegmentedControl(
         id=_id(setting), data=_data(options), value=address.choice(setting, options), size="xs", transitionDuration=0
     )
 
 
 def checkbox(address: Address, setting: str, label: str) -> Any:
+    import dash_mantine_components as dmc
+
     return dmc.Checkbox(id=_id(setting, "checked"), label=label, checked=bool(address[setting]), size="xs")
 
 

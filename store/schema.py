@@ -40,6 +40,11 @@ def home_lock() -> AbstractContextManager[None]:
     return folders.locked(folders.write_lock(), "another load to finish")
 
 
+def notes_lock() -> AbstractContextManager[None]:
+    """Held to change a note, and while the graph is paused or replaced. A note need not wait for a whole load."""
+    return folders.locked(folders.home() / "notes.lock", "another command that is working on the notes")
+
+
 @contextmanager
 def writing(db: Database) -> Iterator[None]:
     """Be the only writer. Another load or removal waits its turn."""

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from hypothesis import strategies as st
 from safetensors.numpy import save_file
 
 import syntaxlens
@@ -26,6 +27,12 @@ ADJECTIVES = """big small late early hot cold heavy dark loud slow fast weak str
 short long high low expensive cheap risky complex vague rigid sweet""".split()  # noqa: SIM905
 NOUNS = """house river plan engine garden letter market window coat road bridge song report kitchen teacher village
 box camera winter ticket ladder forest budget mirror harbour lesson carpet signal bottle island""".split()  # noqa: SIM905
+# Any text, mixed with what HTML, XML, LaTeX or a spreadsheet would obey.
+_MARKUP = r"""<script> </text> <b> <!-- ]]> &amp; " '
+\input{x} \end{document} \\ ^^M $ % # _ ~ { } [1] * -- `` << !` =1+1 @ -"""
+AWKWARD_TEXT = st.lists(
+    st.sampled_from([*_MARKUP.split(), *" \n\r\t\0\x1b\u202e\ufffd\uffffé東😀"]) | st.text(max_size=3), max_size=8
+).map("".join)
 
 
 def row(feature, marked, **more):

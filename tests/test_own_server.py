@@ -57,5 +57,13 @@ def test_a_users_own_server(db, name, tmp_path, monkeypatch, request):
         other.begin_transaction(timeout=0.5).run(schema.CYPHER["lock"]).consume()
 
     connect().write("CREATE (:Token {text: 'theirs, added later'}), (:Window), (:Pattern {text: 'theirs'})")
+    theirs = {"feature": f"{name}/0", "name": "ours", "text": "theirs", "tags": ["ours"]}
+    connect().write("CREATE (a:Note), (b:Tag), (c:Saved) SET a = $p, b = $p, c = $p", p=theirs)
+    syntaxlens.note([f"{name}/0", f"{name}/1"], "ours", tag="ours")
+    syntaxlens.note(f"{name}/0", delete=True)
+    syntaxlens.save("ours", pattern="too [ADJ]")
     syntaxlens.remove(name)
-    assert census() == dict.fromkeys(["Syntaxlens", "Customer", "Token", "Window", "Pattern"], 1)
+    assert syntaxlens.notes("ours").select("feature", "text").rows() == [(f"{name}/1", "ours")]
+    assert syntaxlens.query("MATCH (n:Note|Tag|Saved) RETURN n")["n"].to_list() == [theirs] * 3
+    labels = "Syntaxlens Customer Token Window Pattern Note Tag Saved SyntaxlensNote SyntaxlensSaved"
+    assert census() == dict.fromkeys(labels.split(), 1)

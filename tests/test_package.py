@@ -22,7 +22,7 @@ SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text())
 FOLDERS = SETTINGS["tool"]["setuptools"]["package-dir"]
 NEVER_IMPORTED = {
     "neo4j-rust-ext",  # the Neo4j driver finds it by itself
-    "djangocms-static-ace",  # only its JavaScript is used
+    "django-static-ace-builds",  # only its JavaScript is used
 }
 IMPORTED_BY_NAME = {"umap"}
 IMPORT_ALL = """

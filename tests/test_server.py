@@ -100,6 +100,7 @@ def test_the_life_of_a_home(db, name, cli, tmp_path, request, monkeypatch):
 def test_backup_and_restore(new_home, name, tmp_path):
     syntaxlens.load(ROWS, source=name)
     whole = dump(name)
+    syntaxlens.note(f"{name}/0", "before the backup")
     syntaxlens.db.backup(backup := tmp_path / "graph.dump")
     with pytest.raises(InputError, match="exists"):
         syntaxlens.db.backup(backup)
@@ -110,7 +111,9 @@ def test_backup_and_restore(new_home, name, tmp_path):
     with pytest.raises(InputError, match="not a whole backup"):
         syntaxlens.db.restore(broken, replace=True)
     assert len(syntaxlens.sources()) == 2
-    syntaxlens.db.restore(backup, replace=True)
+    syntaxlens.note(f"{name}/0", "after the backup")
+    syntaxlens.db.restore(backup, replace=True, drop_notes=True)
+    assert syntaxlens.notes()["text"].to_list() == ["before the backup"]
     assert (syntaxlens.sources()["source"].to_list(), dump(name)) == ([name], whole)
 
 

@@ -15,6 +15,7 @@ from syntaxlens.common.terminal import notice
 @click.option("--like", metavar="SENTENCE", help='Build the pattern from an example: "It was *too [heavy] to lift".')
 @click.option("--tags", is_flag=True, help="With --like: keep the marked words' fine tags, such as the past tense.")
 @click.option("--relations", is_flag=True, help="With --like: keep the marked words' links to all other words.")
+@click.option("--saved", metavar="NAME", help="Use the pattern that `save` keeps under this name.")
 @click.option("--source", metavar="NAME", help="[default: all]")
 @click.option("--any-firing", is_flag=True, help="Count every active token, not only strong peaks.")
 @click.option("--sentences", is_flag=True, help="List the matching sentences, not the features.")
@@ -22,7 +23,13 @@ from syntaxlens.common.terminal import notice
 @click.option("--show-cypher/--no-show-cypher", default=True, help="Print the query on standard error.")
 @listing()
 def find(
-    pattern: str | None, like: str | None, source: str | None, tags: bool, relations: bool, **options: Any
+    pattern: str | None,
+    like: str | None,
+    saved: str | None,
+    source: str | None,
+    tags: bool,
+    relations: bool,
+    **options: Any,
 ) -> Frame:
     """List the features that peak in a pattern.
 
@@ -31,8 +38,10 @@ def find(
       [ADJ] >advmod too      a subtree: the adjective heads `too`
       [do] <aux (VERB !>neg _)
     """
-    if (pattern is None) == (like is None):
-        raise click.UsageError("Give either a PATTERN or --like.")
+    if [pattern, like, saved].count(None) != 2:
+        raise click.UsageError("Give either a PATTERN or --like or --saved.")
+    if saved is not None:
+        pattern = syntaxlens.recall(saved, "pattern").text
     if like is not None:
         pattern = _from_example(like, source, {"tags": tags, "relations": relations})
     elif tags or relations:
@@ -55,21 +64,32 @@ def _from_example(sentence: str, source: str | None, kept: dict[str, bool]) -> s
 @click.command()
 @click.argument("cypher", required=False)
 @click.option("--name", help="Run this one of `syntaxlens questions` instead.")
+@click.option("--saved", metavar="NAME", help="Run the query that `save` keeps under this name.")
 @click.option("--param", "parameters", multiple=True, metavar="NAME=VALUE", help="VALUE is JSON, or else text.")
 @click.option("--timeout", type=click.FloatRange(0, 86400, min_open=True), default=30, metavar="SECONDS")
 @listing(rows=1000)
-def query(cypher: str | None, name: str | None, parameters: tuple[str, ...], timeout: float, limit: int) -> Frame:
+def query(
+    cypher: str | None, name: str | None, saved: str | None, parameters: tuple[str, ...], timeout: float, limit: int
+) -> Frame:
     """Run a read-only Cypher query."""
-    if (cypher is None) == (name is None):
-        raise click.UsageError("Give either CYPHER or --name.")
+    if [cypher, name, saved].count(None) != 2:
+        raise click.UsageError("Give either CYPHER or --name or --saved.")
+    if name:  # a question knows its parameters' types
+        return syntaxlens.ask(name, _named(parameters), limit=limit, timeout=timeout)
+    if saved is not None:
+        kept = syntaxlens.recall(saved, "query")
+        return syntaxlens.query(kept.text, kept.values | json_parameters(parameters), limit=limit, timeout=timeout)
+    return syntaxlens.query(str(cypher), json_parameters(parameters), limit=limit, timeout=timeout)
+
+
+def json_parameters(parameters: tuple[str, ...]) -> dict[str, Any]:
+    return {key: _value(text) for key, text in _named(parameters).items()}
+
+
+def _named(parameters: tuple[str, ...]) -> dict[str, str]:
     if wrong := [text for text in parameters if "=" not in text]:
         raise click.UsageError(f"Write --param NAME=VALUE, not --param {wrong[0]}.")
-    given = dict(text.split("=", 1) for text in parameters)
-    if name:  # a question knows its parameters' types
-        return syntaxlens.ask(name, given, limit=limit, timeout=timeout)
-    return syntaxlens.query(
-        str(cypher), {key: _value(text) for key, text in given.items()}, limit=limit, timeout=timeout
-    )
+    return dict(text.split("=", 1) for text in parameters)
 
 
 def _value(text: str) -> Any:

@@ -57,8 +57,9 @@ def backup(file: str, replace: bool) -> None:
 
 @db.command()
 @click.argument("file")
-@click.option("--replace", is_flag=True, help="Overwrite all that the database holds.")
-def restore(file: str, replace: bool) -> None:
+@click.option("--replace", is_flag=True, help="Overwrite the graph. Your notes are merged into the backup's.")
+@click.option("--drop-notes", is_flag=True, help="Keep only the backup's notes and saved searches.")
+def restore(file: str, replace: bool, drop_notes: bool) -> None:
     """Make the graph that of the backup FILE."""
-    syntaxlens.db.restore(file, replace=replace)
+    syntaxlens.db.restore(file, replace=replace, drop_notes=drop_notes)
     notice(f"Restored {file}.")

@@ -10,6 +10,8 @@ from syntaxlens.library.comparing import compare, occlusions, patterns, shared, 
 from syntaxlens.library.display import Feature, feature
 from syntaxlens.library.explaining import evaluate, explain, predict
 from syntaxlens.library.loading import analyse, load, load_sample, remove
+from syntaxlens.library.noting import export_notes, import_notes, note, notes, recall, save, saved
+from syntaxlens.library.publishing import Figure, draw, report
 from syntaxlens.library.serving import demo, serve
 from syntaxlens.queries.patterns import Pattern
 
@@ -20,6 +22,7 @@ if hasattr(signal, "siginterrupt"):
 __all__ = [
     "DatabaseError",
     "Feature",
+    "Figure",
     "InputError",
     "NotFoundError",
     "Pattern",
@@ -31,20 +34,29 @@ __all__ = [
     "contexts",
     "db",
     "demo",
+    "draw",
     "evaluate",
     "explain",
+    "export_notes",
     "feature",
     "features",
     "find",
+    "import_notes",
     "like",
     "load",
     "load_sample",
+    "note",
+    "notes",
     "occlusions",
     "patterns",
     "predict",
     "query",
     "questions",
+    "recall",
     "remove",
+    "report",
+    "save",
+    "saved",
     "sequences",
     "serve",
     "shared",

@@ -1,10 +1,12 @@
 """The managed Neo4j server."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from syntaxlens.common.errors import DatabaseError, InputError
+from syntaxlens.queries.notes import writing
 from syntaxlens.store import backup as dumps
 from syntaxlens.store import distribution, ownership
 from syntaxlens.store.database import connect, managed_server
@@ -50,9 +52,13 @@ def backup(file: str | Path, *, replace: bool = False) -> None:
     dumps.backup(connect(), _managed(), Path(file).expanduser(), replace)
 
 
-def restore(file: str | Path, *, replace: bool = False) -> None:
-    """Make the graph that of a backup. A graph that holds anything is overwritten only with `replace`."""
-    dumps.restore(connect(), _managed(), Path(file).expanduser(), replace)
+def restore(file: str | Path, *, replace: bool = False, drop_notes: bool = False) -> None:
+    """Make the graph that of a backup. A graph that holds anything is overwritten only with `replace`.
+
+    Its notes and saved searches are merged into the backup's, unless `drop_notes` is given.
+    """
+    carry_notes = partial(writing.carry, connect(), drop=drop_notes)
+    dumps.restore(connect(), _managed(), Path(file).expanduser(), replace, carry_notes)
 
 
 def _managed() -> Server:

@@ -1,4 +1,4 @@
-"""A feature as an object, which a notebook shows as its pattern and its shaded contexts."""
+"""A feature as an object, which a notebook shows as its pattern, its pictures and its shaded contexts."""
 
 from dataclasses import dataclass
 from html import escape
@@ -46,7 +46,21 @@ class Feature:
         # The class keeps notebooks from reading dollar signs as mathematics.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><small>{escape(self.id)}</small><br>'
-            f"<b>{escape(self._headline())}</b><br>{explanation}<table>{''.join(rows)}</table></div>"
+            f"<b>{escape(self._headline())}</b><br>{explanation}{self._pictures()}<table>{''.join(rows)}</table></div>"
+        )
+
+    def _pictures(self) -> str:
+        from syntaxlens.dash_app.framework import Size
+        from syntaxlens.dash_app.pictures import feature_views, files
+        from syntaxlens.dash_app.subject import Subject
+
+        if not self.properties["contexts"]:
+            return ""
+        subject, options = Subject.whole(connect(), self.id), feature_views.Options(Size(800, 300), rows=3)
+        drawings = (feature_views.draw(subject, view, options) for view in ("merged", "joint"))
+        return "".join(
+            f'<div style="overflow-x:auto">{files.svg(each)}<br><small>{escape(each.description)}</small></div>'
+            for each in drawings
         )
 
     def _headline(self) -> str:

@@ -15,7 +15,7 @@ from syntaxlens.queries.browse.listings import MOSTLY_PROSE
 from syntaxlens.queries.browse.views import Context
 
 _FEW = 10
-_NOT_PROSE = "Its contexts are mostly code, lists or another language, where the trees mean little."
+NOT_PROSE = "Its contexts are mostly code, lists or another language, where the trees mean little."
 
 
 def headline(subject: Subject, steps: list[Tag]) -> list[Tag | None]:
@@ -36,7 +36,7 @@ def headline(subject: Subject, steps: list[Tag]) -> list[Tag | None]:
         tag("div", said, *_pieces(subject), cls="several relations"),
         tag("p", tag("span", "Imported explanation: ", cls="quiet"), explanation) if explanation else None,
         warning(f"Thin evidence: {'; '.join(found)}.") if (found := doubts(subject.strong)) else None,
-        warning(_NOT_PROSE) if subject.facts.get("prose", 1) < MOSTLY_PROSE else None,
+        warning(NOT_PROSE) if subject.facts.get("prose", 1) < MOSTLY_PROSE else None,
     ]
 
 

@@ -7,6 +7,7 @@ from syntaxlens.dash_app import colours, text
 from syntaxlens.dash_app.framework import component
 
 BOX_HEIGHT, MARGIN, SMALL = 24, 10, 11
+ARC_LABEL_DROP, FADED = BOX_HEIGHT + 9, 0.3  # from a word's top to its relation; the opacity of what is not picked
 
 
 @dataclass
@@ -60,6 +61,7 @@ class Canvas:
         )
 
 
+# shapes.py draws the same for files, so a change here belongs there too.
 _TEXT = {"font-family": "Helvetica, Arial, sans-serif", "color": colours.INK, "overlay-opacity": 0}
 _STYLES: dict[str, dict[str, Any]] = {
     "node": _TEXT
@@ -71,7 +73,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     | {"border-width": 1, "border-color": colours.LINE},
     "node[size]": {"font-size": "data(size)", "text-margin-x": "data(shift)", "text-max-width": "data(room)"},
     "node[?bold]": {"font-weight": "bold"},
-    "node[?unread]": {"border-style": "dashed", "border-color": "#959daf"},
+    "node[?unread]": {"border-style": "dashed", "border-color": colours.UNREAD_LINE},
     "node[?quiet]": {"color": colours.MUTED},
     "node[kind = 'caption']": {"font-size": SMALL, "color": colours.MUTED, "events": "no", "z-index": 3},
     "node[?inside]": {"color": colours.INK},
@@ -83,12 +85,12 @@ _STYLES: dict[str, dict[str, Any]] = {
     | {"target-arrow-color": colours.MUTED, "arrow-scale": 0.7},
     "edge[kind = 'branch']": {"width": "data(weight)", "control-point-weights": "data(along)"}
     | {"source-endpoint": "50% 0", "target-endpoint": "-50% 0"},
-    "edge[kind = 'arc']": {"source-endpoint": "data(start)", "target-endpoint": "0 -50%", "line-color": "#858da0"}
+    "edge[kind = 'arc']": {"source-endpoint": "data(start)", "target-endpoint": "0 -50%", "line-color": colours.ARC}
     | {"control-point-weights": "0.02 0.98", "target-arrow-shape": "triangle"}
-    | {"target-label": "data(label)", "target-text-margin-y": BOX_HEIGHT + 9}
+    | {"target-label": "data(label)", "target-text-margin-y": ARC_LABEL_DROP}
     | {"font-size": SMALL, "color": colours.MUTED},
-    "[?faded]": {"opacity": 0.3},
+    "[?faded]": {"opacity": FADED},
     "node[?chosen]": {"border-width": 2.5, "border-color": colours.CHOSEN, "border-style": "solid"},
-    "edge[?chosen]": {"line-color": "#8496ea"},
+    "edge[?chosen]": {"line-color": colours.CHOSEN_LINE},
 }
 _STYLESHEET = [{"selector": selector, "style": style} for selector, style in _STYLES.items()]

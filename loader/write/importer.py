@@ -1,7 +1,7 @@
 """Write a large first load with Neo4j's offline importer, which is several times as fast as Bolt.
 
 The importer replaces a database. So it builds one aside, which takes the place of the managed one only if that is
-still empty and nothing else is attached to it.
+still empty and nothing else is attached to it. Notes do not count: they are copied into the new one first.
 """
 
 import shutil
@@ -14,7 +14,8 @@ from syntaxlens.common.errors import DatabaseError
 from syntaxlens.common.terminal import counted, notice, progress
 from syntaxlens.loader.write.writer import TOKEN_PROPERTIES, Payload
 from syntaxlens.parsing.columns import FOLLOWS, sentences
-from syntaxlens.store import schema
+from syntaxlens.queries.notes import reading, writing
+from syntaxlens.store import backup, schema
 from syntaxlens.store.database import Database, Row
 from syntaxlens.store.migrations import FORMAT_VERSION
 from syntaxlens.store.server import Server
@@ -57,19 +58,24 @@ def write(db: Database, payload: Payload, source: Row, folder: Path) -> bool:
             return False
         for file in files.folder.glob("*.csv"):
             file.unlink()
-        if not _is_free(db):
-            return False
-        db.disconnect()
-        with db.server.paused():
-            db.server.adopt(aside)
+        with schema.notes_lock():
+            if reading.count(db):
+                with backup.opened(aside) as imported:
+                    writing.carry(db, imported)
+            if not _is_free(db):
+                return False
+            db.disconnect()
+            with db.server.paused():
+                db.server.adopt(aside)
         schema.prepare(db)
     return True
 
 
 def _is_free(db: Database) -> bool:
-    """Tell whether no other process uses the server, and the graph holds only its version and the new source's node."""
-    is_ours_alone = db.server is not None and not db.server.is_shared()
-    return is_ours_alone and db.rows("MATCH (n) RETURN count(n) AS n")[0]["n"] == 2
+    """Tell whether no other process uses the server, and the graph holds only its version, the new source and notes."""
+    if db.server is None or db.server.is_shared():
+        return False
+    return db.rows("MATCH (n) RETURN count(n) AS n")[0]["n"] - reading.count(db) == 2
 
 
 class _Files:

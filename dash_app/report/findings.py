@@ -1,0 +1,127 @@
+"""What a report says of its features and sources."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from syntaxlens.common.terminal import counted
+from syntaxlens.dash_app import colours, text
+from syntaxlens.dash_app.framework import Size
+from syntaxlens.dash_app.panels.headline import NOT_PROSE, doubts
+from syntaxlens.dash_app.panels.kinds import KINDS
+from syntaxlens.dash_app.pictures import feature_views
+from syntaxlens.dash_app.report.blocks import Block, Column, Heading, Line, Paragraph, Quote, Span, Table
+from syntaxlens.dash_app.subject import Subject
+from syntaxlens.dash_app.widgets import number
+from syntaxlens.queries.browse.listings import MOSTLY_PROSE
+from syntaxlens.queries.browse.views import Context
+from syntaxlens.queries.notes.reading import CHANGED
+from syntaxlens.queries.patterns import Pattern
+from syntaxlens.store.database import Row
+
+_PICTURES = feature_views.Options(rows=3, room=Size(880, 230))
+_BEFORE, _AFTER, _LONGEST_WORD = 16, 6, 40  # words of a context around its peak; characters
+_PATTERNS = 2  # of each kind
+
+
+def headline(subject: Subject) -> str:
+    """What the feature fires on, in plain words."""
+    if best := subject.headline:
+        verb = "Fires" if 2 * best.support > len(subject.strong) else "Sometimes fires"
+        return f"{verb} on {Pattern.parse(best.text).in_words()}"
+    return "No shared pattern" if subject.contexts else "No contexts"
+
+
+def overview(subjects: Sequence[Subject], notes: Mapping[str, Row]) -> Table:
+    columns = [Column("Feature", 0.27), Column("Finding", 0.45), Column("Support", 0.1, True), Column("Tags", 0.18)]
+    rows = [
+        [
+            [subject.id],
+            [headline(subject)],
+            [f"{subject.headline.support}/{len(subject.strong)}" if subject.headline else ""],
+            [", ".join(notes[subject.id]["tags"]) if subject.id in notes else ""],
+        ]
+        for subject in subjects
+    ]
+    return Table(columns, rows)
+
+
+def feature(subject: Subject, note: Row | None, views: Sequence[str], contexts: int) -> Iterator[Block]:
+    yield Heading(f"{subject.id}: {headline(subject)}")
+    yield Paragraph(list(_evidence(subject)))
+    if explanation := subject.facts.get("explanation"):
+        yield Paragraph([Span("Imported explanation: ", "quiet"), explanation])
+    if note:
+        yield _note(note)
+    if not subject.contexts:
+        return
+    if subject.patterns:
+        yield _patterns(subject)
+    for view in views:
+        yield feature_views.draw(subject, view, _PICTURES)
+    if shown := subject.analysed[:contexts]:
+        title = f"Contexts: the strongest {len(shown)} of {len(subject.analysed)}"
+        rows = [[[number(each.activation)], _shaded(each, subject.maximum)] for each in shown]
+        yield Table([Column("Peak", 0.08, True), Column(title, 0.92)], rows)
+
+
+def unloaded(note: Row) -> Iterator[Block]:
+    """A tagged feature that is not in the graph."""
+    yield Heading(f"{note['feature']}: Not loaded")
+    yield _note(note)
+
+
+def _evidence(subject: Subject) -> Iterator[Span | str]:
+    facts, best = subject.facts, subject.headline
+    if best:
+        yield Span(best.text, "code")
+        yield f" holds at {best.support} of its {counted(len(subject.strong), 'strong peak')}"
+        yield f", and {best.weak_support} of {len(subject.weak)} weak ones. " if subject.weak else ". "
+    elif subject.contexts:
+        yield f"It has {counted(len(subject.strong), 'strong context')}. "
+    else:
+        yield "It is dead, or fires only on special tokens. "
+    if kind := facts.get("kind"):
+        yield f"Its kind is {kind}: {KINDS[kind]}. "
+    if (score := facts.get("syntax_score")) is not None:
+        yield f"Its syntax score is {score:.2f}. "
+    if found := doubts(subject.strong):
+        yield Span(f"Thin evidence: {'; '.join(found)}. ", "bold")
+    if facts.get("prose", 1) < MOSTLY_PROSE:
+        yield Span(NOT_PROSE, "bold")
+
+
+def _note(note: Row) -> Quote:
+    lines: list[Line] = [[line] for line in note["text"].splitlines()]
+    if note["tags"]:
+        lines.append([Span(f"Tags: {', '.join(note['tags'])}", "quiet")])
+    if note["status"] == CHANGED:
+        lines.append([Span("The feature's contexts have changed since this note was written.", "bold")])
+    return Quote(lines)
+
+
+def _patterns(subject: Subject) -> Table:
+    columns = [Column("Best shared patterns", 0.55), Column("Kind", 0.13)]
+    columns += [Column("Strong peaks", 0.16, True), Column("Weak peaks", 0.16, True)]
+    rows: list[list[Line]] = [
+        [
+            [Span(mined.text, "code")],
+            [mined.kind],
+            [f"{mined.support}/{len(subject.strong)}"],
+            [f"{mined.weak_support}/{len(subject.weak)}"],
+        ]
+        for mined in subject.patterns
+        if mined.rank < _PATTERNS
+    ]
+    if subject.weak:
+        return Table(columns, rows)
+    return Table([columns[0]._replace(share=0.71), *columns[1:3]], [row[:3] for row in rows])
+
+
+def _shaded(context: Context, maximum: float) -> Line:
+    near = [i for i in context.sentence if -_BEFORE <= i - context.peak <= _AFTER]
+    line: list[Span | str] = ["… "] if near[0] != context.sentence[0] else []
+    for word in map(context.words.__getitem__, near):
+        fill = colours.shade(word.activation, maximum) if word.activation > 0 else None
+        line.append(Span(text.label(word.text, _LONGEST_WORD), "bold" if word.i == context.peak else "plain", fill))
+        if word.space:
+            line.append(" ")
+    return line if near[-1] == context.sentence[-1] else [*line, "…"]

@@ -1,0 +1,2 @@
+MATCH (saved:SyntaxlensSaved {name: $name})
+DETACH DELETE saved
