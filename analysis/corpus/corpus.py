@@ -64,6 +64,12 @@ class Corpus:
         self.peaks, self.firings = self.arranged(
             PEAKS.to_frame() if peaks is None else peaks, FIRINGS.to_frame() if firings is None else firings
         )
+        self.read_sampled: Callable[[], pl.DataFrame] = self.firings.clear
+
+    @property
+    def sampled(self) -> pl.DataFrame:
+        """Like `firings`, but with every firing in the firing sample of those of its features that are covered."""
+        return self.read_sampled()
 
     def arranged(self, peaks: pl.DataFrame, firings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Sort `tables.PEAKS` and `FIRINGS`, and add their tokens' numbers.

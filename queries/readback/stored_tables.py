@@ -21,9 +21,13 @@ def write(
     if not revision:
         db.write(_statement("clear_table", name), source=source)
     for number, part in enumerate(parts):
-        part.rechunk().write_parquet(file := io.BytesIO(), row_group_size=len(part) or None)
-        given = {"part": number, "parts": len(parts), "table": file.getvalue()}
+        given = {"part": number, "parts": len(parts), "table": as_parquet(part)}
         db.write(_statement("write_table", name), source=source, revision=revision or None, **given)
+
+
+def as_parquet(part: pl.DataFrame) -> bytes:
+    part.rechunk().write_parquet(file := io.BytesIO(), row_group_size=len(part) or None)
+    return file.getvalue()
 
 
 def read(db: Database, source: str, name: Name) -> list[pl.LazyFrame]:

@@ -9,6 +9,7 @@ import polars as pl
 from syntaxlens.common.chunks import by_count
 from syntaxlens.common.feature_ids import feature_id
 from syntaxlens.parsing.columns import TOKENS, WRITTEN
+from syntaxlens.queries.readback import firing_sample
 from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
 
@@ -35,6 +36,7 @@ class Streamed(NamedTuple):
 
     tokens: Iterable[pl.DataFrame]
     edges: Iterable[tuple[pl.DataFrame, pl.DataFrame]]  # PEAKS and FIRINGS in batches of features, ascending
+    sample: firing_sample.FiringSample | None = None
 
 
 def read_tokens(db: Database, ids: Sequence[str]) -> pl.DataFrame:
@@ -64,7 +66,7 @@ def stream_source(db: Database, source: str) -> Streamed:
             peaks, firings = _edges(db, source, batch)
             yield peaks.with_columns(number), firings.with_columns(number)
 
-    return Streamed(_parts(db, ids), edges())
+    return Streamed(_parts(db, ids), edges(), firing_sample.read(db, source, ids))
 
 
 def _edges(db: Database, source: str, indexes: Sequence[int]) -> tuple[pl.DataFrame, pl.DataFrame]:
