@@ -45,7 +45,7 @@ _VERBS = {
     "neg": ("negates", "negated by"),
     "pcomp": ("heads the clause after", "with a clause headed by"),
     "pobj": ("is the object of", "whose object is"),
-    "prep": ("opens a phrase that depends on", "with a phrase opened by"),
+    "prep": ("depends on", "with a phrase that opens with"),
     "relcl": ("heads a relative clause on", "with a relative clause headed by"),
     "xcomp": ("completes", "completed by"),
 }
@@ -62,6 +62,8 @@ def phrase(head: Node) -> str:
     if upward is None:
         return f"the phrase of {_node(head)}" if head.slot else _with_links("a phrase", head.links)
     name = _with_article(_names(upward)) if upward.relations else "a phrase"
+    if name in ("an adjective", "an adverb", "a number"):
+        name += " phrase"
     if head.slot:
         name += f" headed by {_slot(head.slot)}"
     governor, order = upward.node, upward.step[1:]
@@ -90,20 +92,32 @@ def _node(node: Node) -> str:
 
 
 def _with_links(name: str, links: Sequence[Link]) -> str:
-    return f"{name} {_links(links)}" if links else name
+    said = _links(links)
+    if name.endswith("”") and said.startswith("that "):  # a word itself, and not a kind of word
+        return f"{name} when it {said.removeprefix('that ')}"
+    return f"{name} {said}".rstrip()
 
 
 def _links(links: Sequence[Link]) -> str:
-    """Where the word stands comes first, so that it is not taken to describe another word."""
-    said = [_link(link) for link in sorted(links, key=lambda link: link.step in DEPENDENCIES)]
-    return f"{', '.join(said[:-1])}, and {said[-1]}" if len(said) > 2 else " and ".join(said)
+    """Short phrases, then clauses with a verb, then keywords. Commas keep each from being read as part of the last."""
+    said = [
+        _link(link) for link in sorted(links, key=lambda link: link.step in DEPENDENCIES) if link.step not in KEYWORDS
+    ]
+    keywords = [keyword(link) for link in links if link.step in KEYWORDS]
+    clauses = [each for each in said if each.startswith(("that ", "whose "))]
+    phrases = [each for each in said if each not in clauses]
+    if phrases and clauses:
+        clauses = [re.sub("^that ", "which ", each) for each in clauses]
+    return ", ".join(_listed(each, "and") for each in (phrases, clauses, keywords) if each)
+
+
+def _listed(items: Sequence[str], conjunction: str) -> str:
+    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else items[0]
 
 
 def _link(link: Link) -> str:
     if link.step in NEIGHBOURS:
         return f"{_SIDES[link.step]} {_run(link)}"
-    if link.step in KEYWORDS:
-        return keyword(link)
     return _child(link) if link.step[0] == ">" else _head(link)
 
 
@@ -127,6 +141,8 @@ def _child(link: Link) -> str:
         return f"{'without' if link.negated else 'with'} {_with_article(order + _names(link))}"
     if link.negated:
         return f"without {_nested(link.node)} as its {order}{_names(link)}"
+    if _slot(link.node.slot) == _with_article(_names(link)):  # not "whose determiner is a determiner"
+        return f"with {_nested(link.node, order)}"
     if verbs := _verbs(link):
         return f"{verbs[1]} {_nested(link.node, order)}"
     if not link.relations:
@@ -152,9 +168,7 @@ def _verbs(link: Link) -> tuple[str, str] | None:
 def _nested(node: Node, order: str = "") -> str:
     """Brackets keep a node's own links apart from those of the word that it hangs on."""
     name = _with_article(order + re.sub(r"^an? ", "", _slot(node.slot))) if order else _slot(node.slot)
-    if len(node.links) == 1 and (said := _link(node.links[0])).startswith("that "):
-        return f"{name} (which {said.removeprefix('that ')})"
-    return f"{name} ({_links(node.links)})" if node.links else name
+    return f"{name} ({re.sub('^that ', 'which ', _links(node.links))})" if node.links else name
 
 
 def _names(link: Link) -> str:
@@ -163,7 +177,7 @@ def _names(link: Link) -> str:
 
 def _slot(slot: Slot) -> str:
     words_first = sorted(without_implied(slot), key=lambda group: group[0].field in ("pos", "tag"))
-    return " as ".join(" or ".join(dict.fromkeys(map(_label, group))) for group in words_first) or _ANY
+    return " as ".join(_listed(list(dict.fromkeys(map(_label, group))), "or") for group in words_first) or _ANY
 
 
 def without_implied(slot: Slot) -> Slot:

@@ -92,7 +92,7 @@ def test_a_real_feature_shows_what_its_input_had(app, real):
 
 
 def test_a_pattern_is_said_in_plain_words():
-    said = "An adjective modified by “too” and that is the predicate adjective of “be”"
+    said = "An adjective modified by “too”, which is the predicate adjective of “be”"
     assert words(in_words("[ADJ] >advmod too <acomp be")) == said
 
 

@@ -1,4 +1,4 @@
-// The phrases that half the tried peaks are inside, start, end or follow. A phrase is taken to start at the peak if its
+// The phrases that three in five tried peaks are inside, start, end or follow. A phrase is taken to start at the peak if its
 // head is above the peak and not above the token before it, which is wrong only where dependencies cross.
 CALL (tried) {
   UNWIND tried AS hit
@@ -19,7 +19,7 @@ CALL (tried) {
   UNWIND keywords AS keyword
   WITH keyword, step, collect(DISTINCT context) AS contexts, count(CASE WHEN is_simple THEN 1 END) AS simple
   // A dependency says as much as a phrase that the peak heads, and a sequence as much as following a single word.
-  WHERE size(contexts) >= 4 AND 2 * size(contexts) >= size(tried) AND 5 * simple < 4 * size(contexts)
+  WHERE size(contexts) >= 4 AND 5 * size(contexts) >= 3 * size(tried) AND 5 * simple < 4 * size(contexts)
   WITH keyword + step AS path, contexts WHERE NOT path IN $common_phrases
   WITH path, contexts ORDER BY size(contexts) DESC, path LIMIT 5
   RETURN collect([path, null, [], contexts]) AS found
