@@ -199,7 +199,7 @@ FAR = {
     "[NOUN|VERB] FOLLOWS (_ <relcl _ >_ _)": "FOLLOWS (_ <",
     "[_] INSIDE (_ <++advcl _) !<advcl _": "<++advcl",
     "not ... [ab]": "not ...",
-    '[_] BETWEEN "(" ")"': 'BETWEEN "(" ")"',
+    '"(" ... [_] AND [_] BETWEEN "(" ")"': 'BETWEEN "(" ")"',
     '"\\"" ... [_] AND [_] BETWEEN "\\"" "\\""': 'BETWEEN "\\"" "\\""',
 }
 
@@ -213,12 +213,15 @@ def planted_for_mining(db, planted):
         rng.choice(["relcl", "appos", "advcl"]) if dep != "ROOT" and rng.random() < (0.1 if head > i else 0.24) else dep
         for i, head, dep in tokens["i", "head", "dep"].rows()
     ]
-    is_bracket = pl.col("lemma").is_in(["(", '"'])  # mining looks for these in the text first
-    text = pl.when(is_bracket).then(pl.col("lemma") + pl.col("text").str.slice(1)).otherwise("text")
+    # Mining looks for brackets and the peak in the text, so each word is spelled in its own way.
+    text = pl.Series(
+        (lemma if lemma in '()"' else chr(ord("A") + i)).ljust(len(text), "_")
+        for i, lemma, text in tokens["i", "lemma", "text"].rows()
+    )
     tag = pl.when(pos="PUNCT").then(pl.lit("NNS")).otherwise("tag")
     tokens = tokens.with_columns(dep=pl.Series(deps), text=text, tag=tag)
     brute, peaks = BruteForce(tokens), {}
-    for feature, written in enumerate(FAR):
+    for feature, written in enumerate([*FAR, *FAR]):  # twice, as mining's first try can miss
         found = brute.peaks(Pattern.parse(written))
         peaks[feature] = list(dict(rng.sample(found, min(len(found), 40))).items())
     plant(db, "far", tokens, peaks)

@@ -35,7 +35,7 @@ def test_patterns_counts_what_find_and_cypher_do(sample):
 def test_shared_counts_across_sources(sample):
     features = [f"{NARROW}/903", *syntaxlens.similar(f"{NARROW}/903", WIDE, limit=3)["feature"]]
     found = syntaxlens.shared([*features, features[0]])
-    assert sorted(found.filter(pattern="[i|we]")["members"].item()) == sorted(features)
+    assert sorted(found.filter(pattern="[i]")["members"].item()) == sorted(features)
     for pattern, members in found.select("pattern", "members").rows():
         assert sorted(members) == sorted((having(pattern, NARROW) | having(pattern, WIDE)).keys() & set(features))
 

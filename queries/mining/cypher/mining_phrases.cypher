@@ -10,17 +10,18 @@ CALL (tried) {
   MATCH (head)<-[:DEP]-(governor)
   WITH context, peak, head, governor, head.dep AS relation, above, before, after
   WITH context, CASE WHEN head IN above THEN head = peak ELSE COUNT { (head)-[:DEP]->() } = 0 END AS is_simple,
-       CASE WHEN relation IN $frontable AND head.i < governor.i THEN ' <++' ELSE ' <' END + relation AS step,
+       CASE WHEN relation IN $frontable AND head.i < governor.i THEN [' <', ' <++'] ELSE [' <'] END AS steps, relation,
        CASE WHEN NOT head IN above THEN [' FOLLOWS']
             WHEN head IN after THEN [' INSIDE']
             WHEN head <> peak AND peak.pos = 'PUNCT' THEN [' INSIDE', ' FOLLOWS']
             ELSE [' INSIDE', ' ENDS'] END
        + CASE WHEN head IN before THEN [] ELSE [' STARTS'] END AS keywords
   UNWIND keywords AS keyword
-  WITH keyword, step, collect(DISTINCT context) AS contexts, count(CASE WHEN is_simple THEN 1 END) AS simple
+  UNWIND steps AS step
+  WITH keyword, step, relation, collect(DISTINCT context) AS contexts, count(CASE WHEN is_simple THEN 1 END) AS simple
   // A dependency says as much as a phrase that the peak heads, and a sequence as much as following a single word.
   WHERE size(contexts) >= 4 AND 5 * size(contexts) >= 3 * size(tried) AND 5 * simple < 4 * size(contexts)
-  WITH keyword + step AS path, contexts WHERE NOT path IN $common_phrases
+  WITH keyword + step + relation AS path, contexts WHERE NOT path IN $common_phrases
   WITH path, contexts ORDER BY size(contexts) DESC, path LIMIT 5
   RETURN collect([path, null, [], contexts]) AS found
 }
