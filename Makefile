@@ -17,9 +17,10 @@ test: install .venv/dev
 	$(BIN)/python scripts/install_browser.py
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
-# What takes too long for every change: the long tests, and the database's tests on the newest Neo4j.
+# What takes too long for every change: the long tests, the journeys in Firefox, and the database's tests on the newest Neo4j.
 test-long: install .venv/dev
-	$(BIN)/python scripts/install_browser.py
+	$(BIN)/python scripts/install_browser.py --firefox
+	SYNTAXLENS_TEST_BROWSER=firefox $(BIN)/pytest tests/app/test_journeys.py
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup --long
 	$(BIN)/pytest --newest-neo4j $(addprefix tests/test_,loading.py patterns.py find.py guard.py rules.py comparing.py analyse.py)
 

@@ -110,6 +110,14 @@ def chromium() -> Iterator[Browser]:
         yield playwright.chromium.launch(executable_path=path)
 
 
+@contextmanager
+def firefox() -> Iterator[Browser]:
+    """The one on PATH. Playwright drives a stock Firefox through WebDriver BiDi."""
+    with sync_playwright() as playwright:
+        path = shutil.which("firefox-esr") or shutil.which("firefox")
+        yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+
+
 def drawn(page: Page) -> None:
     page.wait_for_function(_IS_DRAWN)
 
@@ -119,11 +127,11 @@ def sign_in(page: Page, url: str) -> None:
     page.request.get(urljoin(url, "/"), params={"token": home_token()}, max_redirects=0)
 
 
-def open_app(page: Page, url: str) -> float:
+def open_app(page: Page, url: str, *, with_map: bool = True) -> float:
     """Load the page afresh. Returns the milliseconds until the feature and all the map's points were drawn."""
     sign_in(page, url)
     page.goto(url, wait_until="commit")
-    page.wait_for_function(f"() => ({_HAS_MAP})() && ({_IS_DRAWN})()")
+    page.wait_for_function(f"() => ({_HAS_MAP})() && ({_IS_DRAWN})()" if with_map else _IS_DRAWN)
     return float(page.evaluate(f"() => ({_UNTIL})()"))
 
 

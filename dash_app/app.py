@@ -9,7 +9,7 @@ import dash_mantine_components as dmc
 import flask
 from dash import MATCH, ClientsideFunction, Dash, Input, Output, State, _dash_renderer, dcc, html
 
-from syntaxlens.dash_app.framework import Size, as_json, routing
+from syntaxlens.dash_app.framework import Size, as_json, markup, routing, tag
 from syntaxlens.dash_app.framework.access import Access, protect
 from syntaxlens.dash_app.framework.settings import SETTINGS
 from syntaxlens.dash_app.pages import PAGES
@@ -42,15 +42,16 @@ def create_app(db: Database, access: Access) -> Dash:
 
 def _frame() -> Any:
     hint = "Feature number, word, or a pattern: more [ADJ]"
-    search = dmc.TextInput(id="search", placeholder=hint, size="xs", w=340, **{"aria-label": "Search the features"})
+    # A plain input, which address.js reads and writes. A Dash component would report its text a moment late.
+    search = markup(
+        tag("input", id="search", placeholder=hint, autoComplete="off", **{"aria-label": "Search the features"})
+    )
     header = [html.A("syntaxlens", href="/", className="brand"), html.Nav(id="menu"), search, html.Div(id="sources")]
     return dmc.MantineProvider(
         [
             html.Header(header, className="top"),
-            html.Div(
-                "The app is not answering. Is syntaxlens serve still running? This page keeps trying.", id="unanswered"
-            ),
-            html.Div(id="banner"),
+            html.Div(id="trouble", role="alert"),
+            html.Div(id="banner", role="status"),
             html.Main(id="page"),
             dcc.Store(id="address"),  # for the pages' own callbacks
         ],
@@ -73,11 +74,14 @@ def _wire(app: Dash, db: Database) -> None:
         asked = flask.request.get_json()
         return as_json(routing.respond(db, asked["url"], Size(*asked["screen"]), asked["shown"]))
 
+    @app.server.post("/_state")
+    def state() -> flask.Response:
+        return as_json({"state": routing.state(db)})
+
     def in_browser(name: str, *dependencies: Any, at_start: bool = False) -> None:
         app.clientside_callback(ClientsideFunction("address", name), *dependencies, prevent_initial_call=not at_start)
 
     in_browser("start", Input("page", "id"), at_start=True)
-    in_browser("search", Input("search", "n_submit"), State("search", "value"))
     for prop in "value", "checked":
         control = {"setting": MATCH, "by": prop}
         in_browser("set", Output(control, "name"), Input(control, prop), State(control, "id"))

@@ -10,6 +10,7 @@ import polars as pl
 from syntaxlens.analysis.compare import families, sharing
 from syntaxlens.dash_app import colours
 from syntaxlens.dash_app.framework import PageRequest
+from syntaxlens.dash_app.panels.reading import spoken
 from syntaxlens.dash_app.search_box import search
 from syntaxlens.dash_app.widgets import number
 from syntaxlens.queries.browse import listings
@@ -90,9 +91,16 @@ class Atlas:
             found = found.filter(pl.col("id").is_in(members.to_list()))
         if address["only"]:
             found = found.filter(pl.col("group").is_in(address["only"].split("|")))
-        if len(corners := address.numbers("lasso")) >= 6:
-            found = found.filter(_inside(found["x"].to_numpy(), found["y"].to_numpy(), corners))
-        return found
+        return self.in_lasso(found)
+
+    def in_lasso(self, points: pl.DataFrame) -> pl.DataFrame:
+        """The rows whose `x` and `y` are inside the lasso, or all of them if there is none."""
+        corners = self.request.address.numbers("lasso")
+        return (
+            points.filter(_inside(points["x"].to_numpy(), points["y"].to_numpy(), corners))
+            if len(corners) >= 6
+            else points
+        )
 
     @property
     def zoom(self) -> list[float] | None:
@@ -115,6 +123,8 @@ class Atlas:
 def _features(db: Database, source: str, revision: object) -> pl.DataFrame:
     """Best syntax score first. Among equals, patterns of several words come first, and then the most surprising."""
     table = listings.feature_properties(db, source, _SCHEMA).with_columns(cover=pl.col("support") / pl.col("strong"))
+    said = {written: spoken(written) for written in table["reading"].drop_nulls().unique()}
+    table = table.with_columns(spoken=pl.col("reading").replace(said))
     order = pl.col("syntax_score"), pl.col("reading").str.contains(" ", literal=True), "surprise", -pl.col("index")
     return table.sort(order, descending=True, nulls_last=True)
 

@@ -5,10 +5,13 @@ import re
 import threading
 from typing import Any
 
+import polars as pl
+
 from syntaxlens.common.errors import InputError, QueryError, SyntaxlensError
 from syntaxlens.dash_app import widgets
 from syntaxlens.dash_app.framework import Address, markup
 from syntaxlens.dash_app.panels.result import result
+from syntaxlens.queries import answers
 from syntaxlens.queries.browse import listings
 from syntaxlens.queries.catalogue import questions
 from syntaxlens.store import guard
@@ -23,21 +26,29 @@ _running = threading.BoundedSemaphore(AT_ONCE)
 def answer(db: Database, asked: Address, ticket: str) -> dict[str, Any]:
     """What to show beneath the editor, and the `line` and `column` of a mistake."""
     try:
-        return {"children": result(db, _run(db, asked, ticket))}
+        return {"children": result(db, _run(db, asked, limit=MOST_ROWS, max_bytes=_MOST_BYTES, ticket=ticket))}
     except SyntaxlensError as error:
         said = str(error).replace("with --timeout", "on the command line, with --timeout")
         place = re.search(r"\(line (?P<line>\d+), column (?P<column>\d+)\)", said)
         return {"children": markup(widgets.problem(said)), **(place.groupdict() if place else {})}
 
 
-def _run(db: Database, asked: Address, ticket: str) -> guard.Answer:
+def all_rows(db: Database, asked: Address) -> pl.DataFrame:
+    """The whole answer, for a file. A file cannot carry a warning, so a part of the answer is an error."""
+    found = _run(db, asked)
+    if found.truncated:
+        raise QueryError("The result is too large. Return fewer rows or columns.")
+    return answers.frame(found)
+
+
+def _run(db: Database, asked: Address, **limits: Any) -> guard.Answer:
     if not asked["cypher"].strip():
         raise InputError("Write a query, or choose a question.")
     parameters = _from_form(db, asked) | _from_json(asked["parameters"])
     if not _running.acquire(blocking=False):
         raise QueryError(f"{AT_ONCE} queries are running already. Try again in a moment.")
     try:
-        return guard.run(db, asked["cypher"], parameters, limit=MOST_ROWS, max_bytes=_MOST_BYTES, ticket=ticket)
+        return guard.run(db, asked["cypher"], parameters, **limits)
     finally:
         _running.release()
 

@@ -38,7 +38,9 @@ def _by_pattern(request: PageRequest, features: pl.DataFrame, query: str) -> lis
 
 
 def _by_number(request: PageRequest, features: pl.DataFrame, query: str) -> list[int]:
-    return features.filter((pl.col("index").cast(pl.String) == query) | (pl.col("id") == query))["index"].to_list()
+    return features.filter((pl.col("index").cast(pl.String) == query.removeprefix("#")) | (pl.col("id") == query))[
+        "index"
+    ].to_list()
 
 
 def _by_peak(request: PageRequest, features: pl.DataFrame, query: str) -> list[int]:
@@ -50,11 +52,13 @@ def _by_description(request: PageRequest, features: pl.DataFrame, query: str) ->
     """Every word of the query must be in the feature's reading, or be the start of a word in its explanation."""
     if is_construction(query):
         return []
-    tests = [
-        pl.col("reading").str.contains(rf"(?i)(^|[^\w:]){word}($|[^\w:])")
-        | pl.col("explanation").str.contains(rf"(?i)(^|\W){word}")
-        for word in (pl.escape_regex(word[:200]) for word in query.split())
-    ]
+    tests = []
+    for word in (pl.escape_regex(word[:200]) for word in query.split()):
+        whole = rf"(^|[^\w:]){word}($|[^\w:])"
+        # The table shows an open slot as ANY, which the word "any" must not find.
+        shown = pl.col("spoken").str.contains(whole)
+        written = pl.col("reading").str.contains(f"(?i){whole}")
+        tests.append(shown | written | pl.col("explanation").str.contains(rf"(?i)(^|\W){word}"))
     return features.filter(tests)["index"].to_list()
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from syntaxlens.dash_app.framework import Address, Tag, link, tag
 
 
-def select(setting: str, label: str, options: dict[str, str], value: str, **props: Any) -> Any:
+def select(setting: str, label: str, options: dict[str, str], value: str | None, **props: Any) -> Any:
     import dash_mantine_components as dmc
 
     props |= {"aria-label": label, "size": "xs", "allowDeselect": False, "comboboxProps": {"width": "max-content"}}
@@ -36,14 +36,15 @@ def form(*children: Any, button: str) -> Tag:
     return tag("form", *children, tag("button", button, cls="primary"), cls="fields")
 
 
-def field(setting: str, label: str, value: str, **attributes: Any) -> Tag:
+def field(setting: str, label: str, value: str, kind: str = "input", **attributes: Any) -> Tag:
     # The key makes a new box for a new value; otherwise the box keeps what was typed.
-    box = tag("input", name=setting, defaultValue=value, key=value, autoComplete="off", spellCheck=False, **attributes)
+    box = tag(kind, name=setting, defaultValue=value, key=value, autoComplete="off", spellCheck=False, **attributes)
     return tag("label", tag("small", label), box)
 
 
-def choices(address: Address, setting: str, options: dict[str, str], value: str) -> Tag:
-    links = (link(address, {setting: name}, title, **current(name == value)) for name, title in options.items())
+def choices(address: Address, setting: str, options: dict[str, str], value: str, **also: None) -> Tag:
+    """A row of links, one for each option. `also` has the settings that any of them clears."""
+    links = (link(address, {setting: name, **also}, title, **current(name == value)) for name, title in options.items())
     return tag("nav", *links, cls="choices", **{"aria-label": setting})
 
 
@@ -102,10 +103,11 @@ def number(value: float) -> str:
 
 def save_buttons(selector: str, filename: str) -> list[Tag]:
     """Download the picture or the map that the CSS selector finds."""
-    return [
-        tag("button", kind.upper(), save={"selector": selector, "format": kind, "filename": filename})
-        for kind in ("svg", "png")
-    ]
+    return [save_button(selector, filename, kind) for kind in ("svg", "png")]
+
+
+def save_button(selector: str, filename: str, kind: str) -> Tag:
+    return tag("button", kind.upper(), save={"selector": selector, "format": kind, "filename": filename})
 
 
 def _id(setting: str, by: str = "value") -> dict[str, str]:

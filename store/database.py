@@ -53,6 +53,8 @@ class Database:
 
     def __init__(self, server: Server | None) -> None:
         self.server = server
+        self.respects_stop = False  # whether to fail, and not start the server again, after it was stopped on purpose
+        self.connections = 0  # how often it has connected
         self._name = "neo4j" if self.server else os.environ.get("NEO4J_DATABASE") or None
         self._uri = os.environ.get("NEO4J_URI", "")
         self._auth = os.environ.get("NEO4J_USERNAME", "neo4j"), os.environ.get("NEO4J_PASSWORD", "")
@@ -142,7 +144,7 @@ class Database:
         with self._connecting:
             if self._driver is None:
                 if self.server:
-                    self.server.start()
+                    self.server.start(unless_stopped=self.respects_stop)
                     self._uri, self._auth = self.server.uri, self.server.credentials
                     self._process = self.server.process()
                     self._bookmarks = neo4j.GraphDatabase.bookmark_manager()  # it may hold another graph by now
@@ -165,4 +167,5 @@ class Database:
                     driver.close()
                     raise
                 self._driver = driver
+                self.connections += 1
             return self._driver

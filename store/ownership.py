@@ -44,6 +44,11 @@ def record(folder: Path, server: psutil.Process) -> None:
             file.write_text(json.dumps(owner))
 
 
+def is_recorded(folder: Path) -> bool:
+    """Whether a server was started and has not been stopped since. It may have crashed."""
+    return bool(_recorded(folder))
+
+
 def release(folder: Path) -> None:
     (folder / _OWNER).unlink(missing_ok=True)
 

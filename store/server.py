@@ -79,9 +79,14 @@ class Server:
         """The server, if it runs on this machine."""
         return next((program.process for program in programs.of(self.folder) if program.is_server), None)
 
-    def start(self) -> bool:
-        """Make sure that the server runs, and count this process as a user. Return True if it had to be started."""
+    def start(self, *, unless_stopped: bool = False) -> bool:
+        """Make sure that the server runs, and count this process as a user. Return True if it had to be started.
+
+        With `unless_stopped`, a server that crashed is started again, but one that was stopped is an error.
+        """
         with self._lock():
+            if unless_stopped and not ownership.is_recorded(self.folder):
+                raise DatabaseError("Neo4j has been stopped. `syntaxlens db start` starts it.")
             (folders.private(self.folder / "users") / _identity(psutil.Process())).touch()
             return self._start()
 

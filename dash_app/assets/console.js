@@ -3,7 +3,7 @@
   const lens = window.syntaxlens;
   const { h } = lens;
   const show = (children) => window.dash_clientside.set_props("answer", { children });
-  const KEPT = 30;
+  const [KEPT, ANSWERS_KEPT] = [30, 10];
   const KEYWORDS = `MATCH OPTIONAL WHERE RETURN WITH UNWIND ORDER BY ASC DESC SKIP LIMIT DISTINCT AS AND OR XOR NOT IN IS
     NULL TRUE FALSE CASE WHEN THEN ELSE END CALL YIELD UNION ALL EXISTS COUNT COLLECT CONTAINS STARTS ENDS`.split(/\s+/);
   const RULES = [
@@ -14,6 +14,7 @@
     { token: "constant.numeric", regex: /\b\d+(?:\.\d+)?\b/ },
     { token: (word) => (KEYWORDS.includes(word.toUpperCase()) ? "keyword" : "text"), regex: /\.?\w+/ },
   ];
+  const answers = new Map(); // this tab's latest, by `queryInAddress`, for Back and Forward
   let loading;
 
   const load = (name) =>
@@ -66,40 +67,65 @@
     return past.length ? h("details", { className: "history" }, h("summary", null, "History"), past.map(entry)) : null;
   }
 
-  lens.Console = ({ cypher, words, children }) => {
+  // The query and its parameters, as the address has them.
+  function queryInAddress() {
+    const isOwn = ([name]) => /^(question|cypher|parameters|\$.*)$/.test(name);
+    return JSON.stringify([...new URLSearchParams(location.search)].filter(isOwn).sort());
+  }
+
+  // `state` changes whenever a source does.
+  lens.Console = ({ cypher, words, state, children }) => {
     const [form, frame, running] = [React.useRef(), React.useRef(), React.useRef()];
-    const latest = React.useRef(); // the last query that was run, even after it has ended
+    const loaded = React.useRef({}); // the `query` of the address that is on screen, and the editor's `text` for it
     const [editor, setEditor] = React.useState();
     const [isRunning, setRunning] = React.useState(false);
+    const [answer, setAnswer] = React.useState();
+    const typed = () => ({ ...Object.fromEntries(new FormData(form.current)), cypher: editor.getValue() });
+
+    function display(given) {
+      setAnswer(given);
+      show(given?.children ?? null);
+      editor.session.setAnnotations(given?.line ? [{ row: given.line - 1, type: "error", text: "See below" }] : []);
+    }
 
     function cancel() {
-      const cancelled = running.current && lens.post("/_cancel", { ticket: running.current.ticket });
+      const ticket = running.current;
       running.current = null;
       setRunning(false);
-      return cancelled;
+      return ticket && lens.post("/_cancel", { ticket }).catch((error) => ({ remark: error.message }));
     }
 
     async function run(event) {
       event.preventDefault();
       cancel();
-      const settings = { ...Object.fromEntries(new FormData(form.current)), cypher: editor.getValue() };
-      const asked = { settings, ticket: crypto.getRandomValues(new Uint32Array(4)).join("-") };
-      running.current = asked;
-      latest.current = asked;
+      const [settings, ticket] = [typed(), crypto.getRandomValues(new Uint32Array(4)).join("-")];
       remember(settings);
+      loaded.current.text = settings.cypher;
       lens.go(settings);
+      const query = queryInAddress();
+      loaded.current = { query, text: settings.cypher };
+      running.current = ticket;
       setRunning(true);
-      show(null);
-      const answer = await lens.post("/_run", asked);
-      if (running.current !== asked) return;
+      display(null);
+      const given = await lens.post("/_run", { settings, ticket }).catch((error) => ({ children: error.message }));
+      if (running.current !== ticket) return;
       running.current = null;
       setRunning(false);
-      show(answer?.children ?? "The app did not answer.");
-      editor.session.setAnnotations(answer?.line ? [{ row: answer.line - 1, type: "error", text: "See below" }] : []);
-      if (answer?.line) {
-        editor.gotoLine(+answer.line, answer.column - 1);
+      answers.delete(query);
+      answers.set(query, { ...given, settings, state });
+      if (answers.size > ANSWERS_KEPT) answers.delete(answers.keys().next().value);
+      display(answers.get(query));
+      if (given.line) {
+        editor.gotoLine(+given.line, given.column - 1);
         editor.focus();
       }
+    }
+
+    async function stop() {
+      const before = loaded.current;
+      show("Cancelling…");
+      const { remark } = await cancel();
+      if (loaded.current === before) show(remark || "Cancelled.");
     }
 
     React.useEffect(() => {
@@ -115,20 +141,33 @@
       };
     }, []);
 
-    // When the address brings another query, the rows on screen and any running query no longer belong to the editor.
+    // When the address brings another query, the editor, the fields and the rows all become that query's.
+    // `words` is new each time that the server draws the console.
     React.useEffect(() => {
-      if (!editor || editor.getValue() === cypher || running.current?.settings.cypher === cypher) return;
+      const query = queryInAddress();
+      if (!editor || query === loaded.current.query) return;
+      loaded.current = { query, text: cypher };
       editor.setValue(cypher, -1);
+      form.current.reset();
       cancel();
-      show(null);
-    }, [editor, cypher]);
+      display(answers.get(query));
+    }, [editor, words]);
 
-    async function stop() {
-      const asked = latest.current;
-      show("Cancelling…");
-      const answer = await cancel();
-      if (latest.current === asked) show(answer ? answer.remark || "Cancelled." : "The app did not answer.");
-    }
+    // A draft that is left goes into the history. Left by a link, it also goes into its address, where Back finds it.
+    React.useEffect(() => {
+      function keepDraft(event) {
+        if (!editor || editor.getValue() === loaded.current.text) return;
+        remember(typed());
+        if (event.type !== "leave") return;
+        lens.amend(typed());
+        loaded.current = { query: queryInAddress(), text: editor.getValue() };
+      }
+      const listening = new AbortController();
+      for (const type of ["leave", "popstate", "pagehide"]) addEventListener(type, keepDraft, { signal: listening.signal });
+      // The CSV has all the rows, so the query runs again without the limit of the screen.
+      form.current.file = async () => (await lens.send("/_rows.csv", { settings: answer.settings })).blob();
+      return () => listening.abort();
+    });
 
     return h(
       "form",
@@ -142,6 +181,7 @@
         h("button", { type: "button", className: "primary plain", disabled: !isRunning, onClick: stop }, "Cancel"),
       ),
       h(History),
+      answer && answer.state !== state && h("p", { className: "doubt" }, "The graph may have changed since this query ran. Run it again."),
     );
   };
 })();

@@ -11,6 +11,10 @@
 
   window.dashAgGridComponentFunctions = { Markup: ({ value }) => lens.draw(value) ?? null };
   window.dashAgGridFunctions = {
+    followChosen({ api }) {
+      lens.showRow = (row) => row != null && !api.isDestroyed() && api.ensureIndexVisible(row);
+      lens.showRow(lens.marked.row);
+    },
     keepOrder({ api }) {
       const column = api.getColumnState().find((state) => state.sort);
       lens.go({ sort: column?.sort === "desc" ? `-${column.colId}` : column?.colId });

@@ -7,7 +7,9 @@
   const TOOLS = { zoom: "Zoom", pan: "Move", lasso: "Lasso" };
   // In pixels: how near a point a click must be, and how far the pointer must move to drag. Then a lasso's corners.
   const [REACH, LEAST_DRAG, MOST_CORNERS] = [14, 6, 40];
-  let [marked, placeRing] = [{}, () => {}]; // shared by Scatter and Marker
+  const DOUBLE_CLICK_MS = 300;
+  let placeRing = () => {};
+  lens.marked = {}; // Marker's properties
 
   function rangeOf(groups) {
     return ["x", "y"].flatMap((axis) => {
@@ -60,7 +62,7 @@
     return found;
   }
 
-  function asSvg(groups, range) {
+  function asSvg(groups, range, colouredBy) {
     const make = (name, attributes, ...children) => {
       const element = document.createElementNS("http://www.w3.org/2000/svg", name);
       for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, value);
@@ -72,10 +74,17 @@
     const points = groups.map(({ x, y, colour, size }) =>
       dots(x.map((_, n) => `M${to.x(x[n]).toFixed(1)} ${to.y(y[n]).toFixed(1)}h0`).join(""), colour, size),
     );
-    const legend = groups.filter(({ name }) => name).flatMap(({ name, colour }, n) => [
-      dots(`M625 ${30 + 22 * n}h0`, colour, 10),
-      make("text", { x: 638, y: 35 + 22 * n, "font-family": "Helvetica, Arial, sans-serif", "font-size": 14 }, name),
-    ]);
+    const label = (x, y, said, weight) =>
+      make("text", { x, y, "font-family": "Helvetica, Arial, sans-serif", "font-size": 14, "font-weight": weight }, said);
+    const ring = (cx, cy) => make("circle", { cx, cy, r: 7, fill: "none", stroke: "#1a1b25", "stroke-width": 2 });
+    const named = groups.filter(({ name }) => name);
+    const legend = named.flatMap(({ name, colour }, n) => [dots(`M625 ${52 + 22 * n}h0`, colour, 10), label(638, 57 + 22 * n, name, 400)]);
+    legend.push(label(618, 33, colouredBy, 700));
+    const { x, y, index } = lens.marked;
+    if (x != null) {
+      points.push(ring(to.x(x), to.y(y)));
+      legend.push(ring(625, 60 + 22 * named.length), label(638, 65 + 22 * named.length, `feature ${index}`, 400));
+    }
     const parts = [make("rect", { width: 800, height: 600, fill: "white" }), make("svg", { width: 600, height: 600 }, ...points)];
     const text = new XMLSerializer().serializeToString(make("svg", { width: 800, height: 600 }, ...parts, ...legend));
     return new Blob([text], { type: "image/svg+xml" });
@@ -91,7 +100,8 @@
   }
 
   function choose(index) {
-    if (index != null) lens.go(marked.setting ? { [marked.setting]: index } : { path: marked.base + index, source: null });
+    const { setting, base } = lens.marked;
+    if (index != null) lens.go(setting ? { [setting]: index } : { path: base + index, source: null });
   }
 
   const box = (path) => {
@@ -100,8 +110,8 @@
   };
   const isDrag = (path) => path?.some(([x, y]) => Math.hypot(x - path[0][0], y - path[0][1]) > LEAST_DRAG);
 
-  lens.Scatter = ({ groups, zoom }) => {
-    const [canvas, ring, to] = [React.useRef(), React.useRef(), React.useRef()];
+  lens.Scatter = ({ groups, zoom, hasLasso, colouredBy }) => {
+    const [canvas, ring, to, click] = [React.useRef(), React.useRef(), React.useRef(), React.useRef()];
     const [path, setPath] = React.useState(null); // where the pointer has been since its button went down
     const [hover, setHover] = React.useState(null);
     const [tool, setTool] = React.useState("zoom");
@@ -115,8 +125,8 @@
       const element = canvas.current;
       placeRing = () => {
         if (!ring.current || !to.current) return;
-        const [x, y] = [to.current.x(marked.x), to.current.y(marked.y)];
-        ring.current.hidden = marked.x == null || !(x >= 0 && x <= element.clientWidth && y >= 0 && y <= element.clientHeight);
+        const [x, y] = [to.current.x(lens.marked.x), to.current.y(lens.marked.y)];
+        ring.current.hidden = lens.marked.x == null || !(x >= 0 && x <= element.clientWidth && y >= 0 && y <= element.clientHeight);
         ring.current.style.translate = `${x}px ${y}px`;
       };
       const observer = new ResizeObserver(() => {
@@ -125,14 +135,29 @@
         element.map = { groups, range, to: to.current, choose };
       });
       observer.observe(element);
-      element.file = (format) => (format === "svg" ? asSvg(groups, range) : asPng(asSvg(groups, range)));
+      element.file = (format) => {
+        const svg = asSvg(groups, range, colouredBy);
+        return format === "svg" ? svg : asPng(svg);
+      };
       return () => observer.disconnect();
     }, [groups, range]);
+
+    // While the map is zoomed, a click may be the start of a double click, so it waits.
+    function pick(index) {
+      if (zoom) click.current = setTimeout(choose, DOUBLE_CLICK_MS, index);
+      else choose(index);
+    }
+
+    function zoomOut() {
+      clearTimeout(click.current);
+      lens.go({ zoom: null });
+    }
 
     const at = ({ nativeEvent }) => [nativeEvent.offsetX, nativeEvent.offsetY];
     const events = {
       onPointerDown(event) {
         if (event.button) return;
+        clearTimeout(click.current);
         event.target.setPointerCapture(event.pointerId);
         setPath([at(event)]);
       },
@@ -145,7 +170,7 @@
       onPointerUp(event) {
         setPath(null);
         if (!path) return;
-        if (!isDrag(path)) return choose(nearest(groups, to.current, at(event))?.index);
+        if (!isDrag(path)) return pick(nearest(groups, to.current, at(event))?.index);
         if (tool === "pan") return lens.go({ zoom: joined(moved()) });
         const corners = [...path, at(event)].map(to.current.back);
         const step = Math.ceil(corners.length / MOST_CORNERS);
@@ -155,7 +180,7 @@
       },
       onPointerCancel: () => setPath(null),
       onPointerLeave: () => setHover(null),
-      onDoubleClick: () => lens.go({ zoom: null }),
+      onDoubleClick: zoomOut,
     };
     const buttons = Object.entries(TOOLS).map(([name, title]) =>
       h("button", { key: name, "aria-pressed": name === tool, onClick: () => setTool(name) }, title),
@@ -164,7 +189,13 @@
     return h(
       React.Fragment,
       null,
-      h("div", { className: "actions" }, buttons, zoom && h("button", { onClick: events.onDoubleClick }, "Zoom out")),
+      h(
+        "div",
+        { className: "actions" },
+        hasLasso && h("button", { onClick: () => lens.go({ lasso: null }) }, "Deselect"),
+        zoom && h("button", { onClick: zoomOut }, "Zoom out"),
+        buttons,
+      ),
       h(
         "div",
         { className: "plot" },
@@ -185,8 +216,9 @@
 
   // The chosen feature's ring. It is a component of its own, so that a new choice does not draw all the points again.
   lens.Marker = (props) => {
-    marked = props;
+    lens.marked = props;
     React.useEffect(() => placeRing());
+    React.useEffect(() => void lens.showRow?.(props.row), [props.index, props.row]);
     return h("style", null, `#table [row-id="${Number(props.index)}"] { background: var(--chosen-soft) }`);
   };
 })();

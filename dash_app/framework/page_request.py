@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, TypeVar, cast
 
 from syntaxlens.dash_app.framework.address import Address
@@ -30,9 +30,14 @@ class PageRequest:
     @property
     def source(self) -> str:
         """The source that the address names, else the first that is complete."""
-        if self.address.source in self.sources:
+        if self.address.source in self.sources or not self.sources:
             return self.address.source
         return max(self.sources, key=self.is_complete)
+
+    @cached_property
+    def state(self) -> str:
+        """Changes when a source is added, changed or removed, and when the database comes back from a failure."""
+        return str(hash((self.db.connections, repr(self.sources))))
 
     def is_complete(self, source: str) -> bool:
         return bool(self.sources.get(source, {}).get("complete"))
@@ -46,13 +51,18 @@ class PageRequest:
         return self.sources[source].get("revision") if self.is_complete(source) else object()
 
     def ask(self, query: Callable[..., T], *arguments: Any, **options: Any) -> T:
-        """Call `query(db, ...)`, and remember its result until any source changes."""
-        revisions = tuple(map(self._revision, self.sources))
-        return cast(T, _remembered(query, self.db, revisions, *arguments, **options))
+        """Call `query(db, ...)`, and remember its result until any source changes.
+
+        Nothing is remembered while the page's own source is being loaded. A query about another source must raise
+        IncompleteError while that is being loaded, and an error is not remembered either.
+        """
+        if not self.is_complete(self.source):
+            return query(self.db, *arguments, **options)
+        return cast(T, _remembered(query, self.db, self.state, *arguments, **options))
 
 
 @lru_cache(64)
-def _remembered(query: Callable[..., Any], db: Database, revisions: object, /, *arguments: Any, **options: Any) -> Any:
+def _remembered(query: Callable[..., Any], db: Database, state: str, /, *arguments: Any, **options: Any) -> Any:
     return query(db, *arguments, **options)
 
 
@@ -72,3 +82,6 @@ class Page(NamedTuple):
         request.address
     )  # completes an address before it is drawn
     wire: Callable[[Any, Database], None] = lambda app, db: None  # adds the page's own callbacks and routes
+
+    def serves(self, path: str) -> bool:
+        return any(path == own or (own != "/" and own.endswith("/") and path.startswith(own)) for own in self.paths)

@@ -41,7 +41,11 @@ def run(db: Database, listener: socket.socket, access: Access, *, browser: bool)
     notice(f"syntaxlens is at {access.url}\nCtrl+C stops it.")
     if browser:
         threading.Thread(target=open_browser, args=[access.url], daemon=True).start()
-    server.run()
+    db.respects_stop = True  # an open page keeps asking, and must not undo `syntaxlens db stop`
+    try:
+        server.run()
+    finally:
+        db.respects_stop = False
 
 
 def open_browser(url: str) -> None:

@@ -16,8 +16,8 @@ SELECTION = ("q", "any", "features", "shared", "family", "zoom", "lasso", "only"
 # What the reader has done with one selection: how many rows are listed, and the state of its merged tree.
 _IN_SELECTION = ("rows", "branch", "unfold")
 _NEW_SELECTION = (*SELECTION, "like", "marks", "group", *_IN_SELECTION)
-# A branch is named by its position in one picture, so it means nothing in another.
-_FOLDS = ("open", "open2", "pick", "pick2")
+# A fold is named by its position in one picture, so it means nothing in another.
+_FOLDS = ("open", "open2")
 
 SETTINGS = {
     # These two also change with the feature that the path names.
@@ -40,7 +40,7 @@ SETTINGS = {
     "view": Setting((*_FOLDS, *_IN_SELECTION)),
     **dict.fromkeys(("by", "align", "weak"), Setting(_FOLDS)),
     **dict.fromkeys(("context", "context2"), Setting(("word",))),
-    **dict.fromkeys((*_FOLDS, "word", "min", "inactive", "near", "among", "feature"), Setting()),
+    **dict.fromkeys(("pick", "pick2", *_FOLDS, "word", "min", "inactive", "near", "among", "feature"), Setting()),
     # Find, Patterns and Predict.
     **dict.fromkeys(("show", "group", "words"), Setting(("rows",))),
     **dict.fromkeys(("run", "text"), Setting()),

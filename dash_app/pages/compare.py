@@ -20,6 +20,7 @@ from syntaxlens.dash_app.panels import family_trees, feature_map
 from syntaxlens.dash_app.panels.kinds import kinds
 from syntaxlens.dash_app.panels.listing import Columns, decimal, feature_link, listing, readings, row_link, side_by_side
 from syntaxlens.dash_app.panels.reading import reading
+from syntaxlens.queries.browse import listings
 from syntaxlens.store.database import Row
 
 _MOST_PARTS = 4
@@ -58,7 +59,7 @@ class Pair:
     @cached_property
     def matches(self) -> pl.DataFrame:
         """Each feature of the first with its best match in the second, and both readings. The closest come first."""
-        ours = self.atlas(self.first).features.select("index", "reading", feature="id")
+        ours = self.atlas(self.first).features.select("index", "reading", "spoken", feature="id")
         theirs = self.atlas(self.second).coloured.points.select("x", "y", match="id", its_reading="reading")
         found = self.comparison.matches.join(ours, on="feature").join(theirs, on="match", how="left")
         return found.sort("score", "index", descending=[True, False])
@@ -108,7 +109,9 @@ def _matches(pair: Pair, *, above_chance: bool) -> list[Any]:
         "Mutual": lambda row: "⇄ mutual" if row["mutual"] else "",
         "Pair": lambda row: row["match"] and side_by_side(row["feature"], row["match"]),
     }
-    return [markup(listing(pair.request.address, pair.matches.filter(above_chance=above_chance), columns))]
+    address, found = pair.request.address, Atlas(pair.request).in_lasso(pair.matches.filter(above_chance=above_chance))
+    lassoed = widgets.heading(f"{counted(len(found), 'feature')} in the lasso") if address["lasso"] else None
+    return [markup(lassoed, listing(address, found, columns))]
 
 
 _VIEWS: dict[str, tuple[str, Callable[[Pair], list[Any]]]] = {
@@ -126,10 +129,12 @@ def _view(pair: Pair) -> str:
 
 
 def _settle(request: PageRequest) -> Address:
-    """The feature `one` opens beside the feature `other`, or else beside its best match."""
+    """The feature `one` opens beside the feature `other`, or else beside its best match. A lasso lists matches."""
     address, pair = request.address, Pair.of(request)
+    if address["with"]:
+        listings.source(request.db, address["with"])  # fails if there is no such source
     if not address["one"]:
-        return address
+        return address.replaced({"view": "matches"}) if address["lasso"] else address
     one = feature_id(pair.first, address["one"])
     if address["other"]:
         other: str | None = feature_id(pair.second, address["other"])
@@ -142,7 +147,9 @@ def _map(request: PageRequest) -> Props:
     pair = Pair.of(request)
     groups = Group(pair.second, colours.CATEGORIES[2]), Group(pair.first, colours.CATEGORIES[7])
     theirs = feature_map.layer(pair.atlas(pair.second).coloured.points.drop_nulls("x"), groups[0], 7)
-    ours = feature_map.layer(pair.matches.filter("above_chance").drop_nulls("x"), groups[1], 3)
+    matched = pair.matches.filter("above_chance").drop_nulls("x")
+    lit = Atlas(request).in_lasso(matched)
+    layers = [theirs | {"inert": True}, feature_map.unlit(matched, lit, 3), feature_map.layer(lit, groups[1], 3)]
     legend = (tag("div", widgets.swatch(each.colour), each.name, cls="entry") for each in groups)
     about = (
         f"The structure map of {pair.second}. Features of {pair.first} have no place of their own here: each is drawn "
@@ -151,7 +158,7 @@ def _map(request: PageRequest) -> Props:
     fields = widgets.field("one", "Of the first", "", required=True), widgets.field("other", "Of the second", "")
     beneath = widgets.note(about), widgets.heading("Any pair, by number"), widgets.form(*fields, button="Show")
     return {
-        "map": {"children": feature_map.scatter([theirs | {"inert": True}, ours], Atlas(request).zoom)},
+        "map": {"children": feature_map.scatter(Atlas(request), layers, "source")},
         "marker": {"children": component("Marker", setting="one")},
         "legend": {"children": markup(*legend)},
         "beneath": {"children": markup(*beneath)},
@@ -177,7 +184,7 @@ def _head(request: PageRequest) -> Props:
         if pair.first == pair.second
         else None,
         widgets.figures(figures),
-        widgets.choices(address, "view", titles, _view(pair)),
+        widgets.choices(address, "view", titles, _view(pair), lasso=None),
     )
     return {"head": {"children": [html.Div(title, className="controls"), below]}}
 
@@ -192,9 +199,9 @@ PAGE = Page(
     ["/compare"],
     sheet.layout,
     [
-        Part(["with", "zoom"], _map),
+        Part(["with", "zoom", "lasso"], _map),
         Part(["with", "view"], _head),
-        Part(["with", "view", "narrow", "split", "rows"], _body),
+        Part(["with", "view", "narrow", "split", "rows", "lasso"], _body),
     ],
     _settle,
 )

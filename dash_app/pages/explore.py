@@ -24,7 +24,7 @@ from syntaxlens.dash_app.framework import (
     tag,
 )
 from syntaxlens.dash_app.framework.address import to_feature
-from syntaxlens.dash_app.panels import drawer, feature_map, feature_table, tabs
+from syntaxlens.dash_app.panels import drawer, feature_map, feature_table, picks, tabs
 from syntaxlens.dash_app.panels.aside import aside
 from syntaxlens.dash_app.panels.headline import headline
 from syntaxlens.dash_app.subject import PINNED, Subject
@@ -47,14 +47,15 @@ def _layout() -> Any:
         position="bottom",
         size="62%",
         closeButtonProps={"aria-label": "Close"},
+        withinPortal=False,  # outside <main>, screen readers would take its header for a second top of the page
         overlayProps={"backgroundOpacity": 0.15},
         transitionProps={"duration": 0},
     )
     return html.Div(
         [
             feature_map.finder(html.Div(id="summary"), html.Div(id="table")),
-            html.Div(feature, id="feature"),
-            html.Aside(id="aside", tabIndex=0),
+            html.Div(feature, id="feature", className="from-top"),
+            html.Aside(id="aside", className="from-top", tabIndex=0),
             overlay,
         ],
         className="explore",
@@ -90,7 +91,7 @@ def _table(request: PageRequest) -> Props:
     # A new key makes a new grid, which asks for its rows afresh.
     grid = html.Div(
         component("Later", children=feature_table.grid(atlas)),
-        key=f"{request.address} {request.sources[request.source]}",
+        key=f"{request.address} {request.state}",
     )
     return {"summary": {"children": markup(*feature_table.summary(atlas))}, "table": {"children": grid}}
 
@@ -127,19 +128,28 @@ def _steps(atlas: Atlas, subject: Subject) -> list[Tag]:
 
 
 def _tabs(request: PageRequest) -> Props:
-    address = request.address
-    if not any(subject.contexts for subject in _subjects(request)):
+    address, subjects = request.address, [each for each in _subjects(request) if each.contexts]
+    if not subjects:
         return {"tabs": {"children": None}}
-    view, named = address.choice("view", tabs.TABS), urlencode({"feature": address.feature})
-    titles = {name: tab.title for name, tab in tabs.TABS.items()}
-    actions = [
-        *(widgets.save_buttons("#picture", f"{address.feature} {view}") if tabs.TABS[view].has_picture else []),
-        tag("a", "CSV", href=f"/contexts.csv?{named}", download="", title="The contexts"),
-        tag("a", "Patterns CSV", href=f"/patterns.csv?{named}", download=""),
-        link(address, {"cypher": 1}, "Cypher"),
-    ]
-    bar = widgets.choices(address, "view", titles, view), tag("span", *actions, cls="actions")
-    return {"tabs": {"children": markup(*bar)}}
+    view = address.choice("view", tabs.TABS)
+    titles = widgets.choices(address, "view", {name: tab.title for name, tab in tabs.TABS.items()}, view)
+    return {"tabs": {"children": markup(titles, *(_exports(subject, view) for subject in subjects))}}
+
+
+def _exports(subject: Subject, view: str) -> Tag:
+    address, named = subject.address, {"feature": subject.id}
+    pictured = tabs.TABS[view].has_picture
+    pick = picks.setting(subject)
+    contexts = urlencode(named | {"pick": pick} if pick else named)
+    return tag(
+        "span",
+        tag("span", "Pinned:", cls="quiet") if subject.suffix else None,
+        *(widgets.save_buttons(f"#{subject.own('picture')}", f"{subject.id} {view}") if pictured else []),
+        tag("a", "CSV", href=f"/contexts.csv?{contexts}", download="", title="The picked contexts, or else all"),
+        tag("a", "Patterns CSV", href=f"/patterns.csv?{urlencode(named)}", download=""),
+        None if subject.suffix else link(address, {"cypher": 1}, "Cypher"),
+        cls="actions",
+    )
 
 
 def _controls(request: PageRequest) -> Props:
@@ -180,7 +190,7 @@ def _wire(app: Dash, db: Database) -> None:
         prevent_initial_call=True,
     )
     def fetch_rows(wanted: dict[str, Any], url: str) -> dict[str, Any]:
-        with suppress(DatabaseError, IncompleteError):  # the page says so at the next click
+        with suppress(DatabaseError, IncompleteError):  # the page soon says so, and later draws the table again
             if wanted and (sources := listings.source_nodes(db)):
                 return feature_table.rows(
                     Atlas(PageRequest(db, Address.parse(url), sources)), wanted["startRow"], wanted["endRow"]
@@ -200,13 +210,13 @@ PAGE = Page(
     _layout,
     [
         Part(feature_map.SETTINGS, feature_map.draw),
-        Part(["path", "map"], feature_map.marker),
+        Part(["path", *feature_map.SETTINGS, "sort"], feature_map.marker),
         Part([*feature_map.SETTINGS, "sort"], _table),
         Part([*_SUBJECTS, *feature_map.SETTINGS, "sort"], _headlines),
-        Part([*_SUBJECTS, "view"], _tabs),
+        Part([*_SUBJECTS, *tabs.SETTINGS, "pick", "pick2"], _tabs),
         Part(tabs.SETTINGS, _controls),
         Part([*_SUBJECTS, *tabs.SETTINGS, "pick", "open", "pick2", "open2", "screen"], _views),
-        Part([*_SUBJECTS, *drawer.SETTINGS], _drawer),
+        Part([*_SUBJECTS, *drawer.SETTINGS, "view", "pick"], _drawer),
     ],
     _settle,
     _wire,

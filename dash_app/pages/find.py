@@ -5,18 +5,21 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import polars as pl
 from dash import html
 
 from syntaxlens.common.errors import InputError
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import text, widgets
+from syntaxlens.dash_app.atlas import Atlas
 from syntaxlens.dash_app.framework import Address, Page, PageRequest, Part, Props, Tag, link, markup, tag
 from syntaxlens.dash_app.framework.address import to_page
 from syntaxlens.dash_app.pages import sheet
+from syntaxlens.dash_app.panels import feature_map
 from syntaxlens.dash_app.panels.example import example, tree
 from syntaxlens.dash_app.panels.listing import Columns, feature_link, listed, listing, marked_sentence, table
 from syntaxlens.dash_app.panels.reading import in_words
-from syntaxlens.dash_app.search_box import matches
+from syntaxlens.dash_app.search_box import is_construction, matches
 from syntaxlens.queries.browse import views
 from syntaxlens.queries.find.search import Result
 from syntaxlens.queries.patterns import Pattern, notation
@@ -38,32 +41,37 @@ _SHOWN = {"features": "Features", "sentences": "Sentences"}
 
 
 def is_example(query: str) -> bool:
-    """Whether the query is an example sentence: it marks a word with `*` or starts with a capital letter."""
-    with suppress(InputError):
-        Pattern.parse(query)
-        if not _is_plain(query) or len(query.split()) < 4:
-            return False
-    return bool(re.search(r"\*|^\[?(I\b|A |[A-Z][a-z])", query))
+    """Whether it is an example sentence: plain text in which `*` marks a word. All else is read as a pattern."""
+    return _parsed(query) is None and _is_plain(query) and bool(re.search(r"\*[\w\[]", query))
 
 
 def _is_plain(query: str) -> bool:
-    return not re.search(r'[_|&<>"]|[A-Z]{3}', query)
+    """Whether it has none of the signs that only a pattern would have."""
+    return not re.search(r"[_|&<>]", query)
+
+
+def _parsed(query: str) -> Pattern | None:
+    with suppress(InputError):
+        return Pattern.parse(query)
+    return None
 
 
 def _settle(request: PageRequest) -> Address:
-    """An example goes in `like`, so that `q` is always the pattern."""
+    """An example goes in `like`, so that `q` is always the pattern, with the brackets by which other pages know one."""
     address = request.address
     if is_example(address["q"]):
         address = address.replaced({"like": address["q"], "q": None})
     if address["like"]:
         with suppress(InputError):
             return address.replaced({"q": str(example(replace(request, address=address)).pattern())})
+    elif not is_construction(address["q"]) and (pattern := _parsed(address["q"])):
+        return address.replaced({"q": str(pattern)})
     return address
 
 
 def _head(request: PageRequest) -> Props:
     address = request.address
-    label = "A sentence with [ ] around the word that the feature fires on and * before words to keep, or a pattern"
+    label = "A pattern, or a sentence with [ ] around the word that the feature fires on and * before each word to keep"
     box = widgets.field("q", label, address["like"] or address["q"], placeholder=next(iter(_EXAMPLES)))
     form = widgets.form(box, button="Find")
     return {
@@ -90,15 +98,27 @@ def _body(request: PageRequest) -> Props:
             found += tree(example(request), address)
         found += _results(request) if address["q"].strip() else [markup(*_suggestions(request, brief=False))]
     except InputError as error:
-        found.append(markup(widgets.problem(str(error))))
+        found.append(markup(widgets.problem(str(error)), _as_example(address)))
     return {"body": {"children": found}}
+
+
+def _as_example(address: Address) -> Tag | None:
+    """A way to search by a sentence that has no `*`, and was therefore read as a pattern."""
+    if address["like"] or not _is_plain(address["q"]) or " " not in address["q"]:
+        return None
+    return widgets.note(link(address, {"like": address["q"]}, "Read it as an example sentence"))
 
 
 def _results(request: PageRequest) -> list[Any]:
     address, result = request.address, matches(request)
     words = [word for part in result.pattern.parts for word in notation.words(part)]
     groups = {"none": "No grouping"} | {str(n): f"Count what fills {word}" for n, word in enumerate(words, 1)}
-    group, title = address.choice("group", groups), counted(len(result.rows), "feature")
+    group, selected = address.choice("group", groups), Atlas(request).listed["id"].to_list()
+    title, narrowed = counted(len(result.rows), "feature"), None
+    if len(selected) < len(result.rows):
+        title = f"{len(selected):,} of {title}"
+        scope = "Only those chosen on the map are listed." if group == "none" else "The groups count all of them."
+        narrowed = widgets.note(f"{scope} ", link(address, dict.fromkeys(("zoom", "lasso", "only")), "Show all"))
     controls = [
         widgets.select("group", "Group by", groups, group, w=200),
         widgets.checkbox(address, "any", "Any firing, not only peaks"),
@@ -106,22 +126,21 @@ def _results(request: PageRequest) -> list[Any]:
     if group == "none":
         controls.insert(0, widgets.segments(address, "show", _SHOWN))
         result = matches(request, sentences=address["show"] == "sentences")
+        result = replace(result, rows=result.rows.filter(pl.col("feature").is_in(selected)))
     else:
         result = matches(request, group_by=group)
-    kept = {"source": request.source, "q": address["q"], "any": address["any"]}
     actions = [
-        link(address, to_page("/", **kept), "Explore them"),
-        link(address, to_page("/patterns", view="common", **kept), "In common"),
+        link(address, feature_map.carried(request, "/"), "Explore them"),
+        link(address, feature_map.carried(request, "/patterns", view="common"), "In common"),
     ]
     heading = widgets.heading(f"{title} in ", tag("code", text.visible(address["q"]), cls="reading"))
-    nothing = widgets.note(f"Nothing in {request.source} matches. Loosen the pattern, or count any firing.")
-    if _is_plain(address["q"]) and not address["like"]:
-        retry = link(address, {"like": address["q"]}, "Read it as an example sentence")
-        nothing = widgets.note(f"Nothing in {request.source} has exactly these words in a row. ", retry)
+    said = widgets.note(f"Nothing in {request.source} matches. Loosen the pattern, or count any firing.")
+    nothing = None if narrowed else tag("div", said, _as_example(address))
     return [
         markup(
             widgets.with_actions(heading, *actions) if len(result.rows) else heading,
             tag("p", in_words(address["q"]), cls="quiet"),
+            narrowed,
         ),
         html.Div(controls, className="controls"),
         markup(
@@ -163,6 +182,10 @@ PAGE = Page(
     "Find",
     ["/find"],
     sheet.layout,
-    [*sheet.MAP_PARTS, Part(["q", "like"], _head), Part(["q", "like", "marks", "any", "show", "group", "rows"], _body)],
+    [
+        *sheet.MAP_PARTS,
+        Part(["q", "like"], _head),
+        Part(["like", "marks", "show", "group", "rows", *feature_map.SETTINGS], _body),
+    ],
     _settle,
 )

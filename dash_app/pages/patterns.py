@@ -142,7 +142,9 @@ _VIEWS: dict[str, tuple[str, Callable[[PageRequest], list[Any]]]] = {
 
 
 def _settle(request: PageRequest) -> Address:
-    """The view of families opens the first family, which the map then lights."""
+    """A lasso shows what its features have in common. The view of families opens the first family."""
+    if request.address["lasso"]:
+        return request.address.replaced({"view": "common"})
     if request.address["view"] != "families" or request.address["family"]:
         return request.address
     return request.address.changed({"family": next(iter(_members(request)["family"]), None)})
@@ -155,7 +157,8 @@ def _head(request: PageRequest) -> Props:
         is_open = name == request.address.choice("view", _VIEWS)
         return link(request.address, changes, _VIEWS[name][0], **widgets.current(is_open))
 
-    return {"head": {"children": markup(tag("nav", *map(tab, _VIEWS), cls="choices", **{"aria-label": "view"}))}}
+    menu = tag("nav", *map(tab, _VIEWS), cls="choices", **{"aria-label": "view"})
+    return {"head": {"children": markup(tag("h1", "Structure that features share"), menu)}}
 
 
 def _body(request: PageRequest) -> Props:

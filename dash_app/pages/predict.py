@@ -10,12 +10,13 @@ from syntaxlens.dash_app import text, widgets
 from syntaxlens.dash_app.framework import Page, PageRequest, Part, Props, Tag, link, markup, tag
 from syntaxlens.dash_app.framework.address import to_map
 from syntaxlens.dash_app.panels.listing import feature_link, table
+from syntaxlens.dash_app.panels.reading import notation
 
 _SENTENCES = (
     "It was too late to apologise, so I usually stay home.",
     "Depending on the weather, the bridge can be closed.",
 )
-_LONGEST = 2000
+_LONGEST = 10_000  # characters. The text is in the address, whose length the server limits
 
 
 def _layout() -> Any:
@@ -23,11 +24,11 @@ def _layout() -> Any:
 
 
 def _draw(request: PageRequest) -> Props:
-    address, written = request.address, request.address["text"][:_LONGEST]
+    address, written = request.address, request.address["text"]
     tries = (link(address, {"text": sentence}, sentence) for sentence in _SENTENCES)
     found = [
-        tag("h1", "Predict the features of a sentence"),
-        widgets.form(widgets.field("text", "Any English text", written, maxLength=_LONGEST), button="Predict"),
+        tag("h1", "Predict the features of a text"),
+        widgets.form(widgets.field("text", "Any English text", written, "textarea", rows=4), button="Predict"),
         tag("p", tag("span", "Try:", cls="quiet"), *tries, cls="several"),
         *(_predictions(request, written) if written.strip() else []),
     ]
@@ -37,6 +38,9 @@ def _draw(request: PageRequest) -> Props:
 def _predictions(request: PageRequest, written: str) -> list[Tag]:
     from syntaxlens.analysis.rules.rulebook import predict
 
+    if len(written) > _LONGEST:
+        said = f"This text has {len(written):,} characters, and this page takes {_LONGEST:,}."
+        return [widgets.problem(f"{said} syntaxlens predict SOURCE FILE takes longer ones.")]
     found = request.ask(predict, request.source, (written,))
     words = found.group_by("start", "end", "word", maintain_order=True).agg("feature", "rule")
     caution = widgets.warning(f"A prediction, from the rules of {request.source}. No model has read this text.")
@@ -50,25 +54,31 @@ def _predictions(request: PageRequest, written: str) -> list[Tag]:
     lit = link(request.address, to_map(request.source, found["feature"]), "Show them on the map")
     return [
         caution,
-        tag("p", *_underlined(written, words), cls="predicted", dir="auto"),
+        tag("p", *_underlined(request, written, words), cls="predicted", dir="auto"),
         widgets.with_actions(title, lit),
         table(["Word", "Features, each with the rule that holds"], rows),
     ]
 
 
 def _predicted(feature: str, rule: str) -> Tag:
-    return tag("span", feature_link(feature, view="rules"), tag("code", rule))
+    return tag("span", feature_link(feature, view="rules"), notation(rule), cls="named")
 
 
-def _underlined(written: str, words: pl.DataFrame) -> list[Tag | str]:
-    """The text with its predicted words underlined. They are not shaded, since orange means a measured activation."""
+def _underlined(request: PageRequest, written: str, words: pl.DataFrame) -> list[Tag | str]:
+    """The text, in which each predicted word links to its features. No word is orange, as nothing was measured."""
     found: list[Tag | str] = []
     done = 0
     for start, end, features in words.select("start", "end", "feature").iter_rows():
-        word = tag("u", text.visible(written[start:end]))
-        found += [text.visible(written[done:start]), tag("span", word, tag("small", len(features)), cls="valued")]
+        word = tag("u", text.visible(written[start:end])), tag("small", len(features))
+        hint = f"Show its {counted(len(features), 'feature')} on the map"
+        marked = link(request.address, to_map(request.source, features), *word, cls="valued", title=hint)
+        found += [_lines(written[done:start]), marked, "\n" * written.count("\n", start, end)]
         done = end
-    return [*found, text.visible(written[done:])]
+    return [*found, _lines(written[done:])]
+
+
+def _lines(written: str) -> str:
+    return "↵\n".join(map(text.visible, written.split("\n")))
 
 
 PAGE = Page("Predict", ["/predict"], _layout, [Part(["text"], _draw)])

@@ -6,7 +6,7 @@ from typing import Any
 import flask
 from dash import Dash, html
 
-from syntaxlens.dash_app import console, widgets
+from syntaxlens.dash_app import console, downloads, widgets
 from syntaxlens.dash_app.framework import Address, Page, PageRequest, Part, Props, Tag, as_json, link, markup, tag
 from syntaxlens.dash_app.framework.address import to_page
 from syntaxlens.queries.browse import views
@@ -69,7 +69,7 @@ def _console(request: PageRequest) -> Props:
         widgets.note(
             *widgets.marked_up(question.description if question else "Queries can only read. Ctrl+Enter runs one.")
         ),
-        tag("Console", *fields, cypher=cypher, words=words, key=address["question"]),
+        tag("Console", *fields, cypher=cypher, words=words, state=request.state, key=address["question"]),
     ]
     return {"console": {"children": markup(*found)}}
 
@@ -77,14 +77,13 @@ def _console(request: PageRequest) -> Props:
 def _field(request: PageRequest, name: str, parameter: Parameter) -> Tag:
     given = request.address[f"${name}"]
     if name == "source":
-        given = given or ("" if request.address["cypher"] else request.source)  # a query that was run keeps its choice
         options = (tag("option", source or "All sources", value=source) for source in ("", *request.sources))
         return tag("label", tag("small", name), tag("select", *options, name="$source", defaultValue=given, key=given))
-    kind = (
-        {"type": "number", "step": 1 if parameter.type_name == "integer" else "any"}
-        if parameter.type_name != "string"
-        else {}
-    )
+    if not given and not request.address["cypher"]:  # in a query that was run, an empty field stood for the default
+        given = parameter.suggested
+    kind: dict[str, Any] = {}
+    if parameter.type_name != "string":
+        kind = {"type": "number", "step": 1 if parameter.type_name == "integer" else "any"}
     return widgets.field(
         f"${name}", name, given or ("" if parameter.default is None else str(parameter.default)), **kind
     )
@@ -95,6 +94,11 @@ def _wire(app: Dash, db: Database) -> None:
     def run() -> flask.Response:
         asked = flask.request.get_json()
         return as_json(console.answer(db, Address(settings=asked["settings"]), asked["ticket"]))
+
+    @app.server.post("/_rows.csv")
+    def rows() -> flask.Response:
+        asked = Address(settings=flask.request.get_json()["settings"])
+        return downloads.as_csv(lambda: console.all_rows(db, asked), "rows.csv")
 
     @app.server.post("/_cancel")
     def cancel() -> flask.Response:

@@ -5,7 +5,7 @@ from itertools import chain, repeat
 from syntaxlens.dash_app import text
 from syntaxlens.dash_app.framework import Tag, link, tag
 from syntaxlens.dash_app.panels.picks import pattern_pick
-from syntaxlens.dash_app.panels.reading import reading
+from syntaxlens.dash_app.panels.reading import explained, reading
 from syntaxlens.dash_app.subject import Subject
 from syntaxlens.dash_app.widgets import bar, current, heading, number
 from syntaxlens.queries.browse.views import Mined
@@ -32,7 +32,7 @@ def _pattern(subject: Subject, mined: Mined) -> Tag:
         reading(mined.reading, mined.activations, subject.maximum),
         bar(mined.support / max(total, 1), f"{mined.support}/{total}"),
         cls="pattern",
-        title=mined.text,
+        title=explained(mined.text),
         **current(is_picked),
     )
 

@@ -12,7 +12,7 @@ from syntaxlens.dash_app import colours, text
 from syntaxlens.dash_app.framework import Address, PageRequest, Tag, link, markup, tag
 from syntaxlens.dash_app.framework.address import feature_path, to_map, to_page
 from syntaxlens.dash_app.panels import sentences
-from syntaxlens.dash_app.panels.reading import reading, spoken
+from syntaxlens.dash_app.panels.reading import explained, reading, spoken
 from syntaxlens.dash_app.pictures.outline import TreeNode, outline
 from syntaxlens.dash_app.subject import Subject
 from syntaxlens.dash_app.widgets import heading, note, save_buttons, with_actions
@@ -31,7 +31,9 @@ def family(members: pl.DataFrame) -> list[Any]:
         leaf = _leaf(row["feature"], row["pattern"], ", ".join(filter(None, (share, twin))))
         groups.setdefault(_division(row), TreeNode(_division(row), fill=colours.UNREAD)).children.append(leaf)
     title = heading("The family of ", reading(name))
-    return _drawn(title, TreeNode(spoken(name), list(groups.values()), fill=colours.shade(1, 2), tip=name), [])
+    return _drawn(
+        title, TreeNode(spoken(name), list(groups.values()), fill=colours.shade(1, 2), tip=explained(name)), []
+    )
 
 
 def split(request: PageRequest, feature: str, wide: str) -> list[Any]:
@@ -72,7 +74,7 @@ def _division(member: Row) -> str:
 
 
 def _leaf(feature: str, pattern: str | None, after: str) -> TreeNode:
-    tip = f"{text.visible(feature)}\n{pattern or ''}"
+    tip = f"{text.visible(feature)}\n{explained(pattern)}"
     return TreeNode(
         spoken(pattern), before=str(index_of(feature)), after=after, tip=tip, changes=to_page(feature_path(feature))
     )

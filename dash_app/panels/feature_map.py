@@ -11,13 +11,10 @@ from syntaxlens.dash_app.atlas import CATEGORIES, MAPS, SCORES, Atlas, Group
 from syntaxlens.dash_app.framework import Changes, PageRequest, Props, Tag, component, link, markup
 from syntaxlens.dash_app.framework.address import feature_path, to_page
 from syntaxlens.dash_app.framework.settings import SELECTION
-from syntaxlens.dash_app.panels.reading import spoken
 from syntaxlens.queries.patterns import glossary
-from syntaxlens.queries.patterns.nodes import KEYWORDS
 
 FINDER_WIDTH = 330
 _DOT_SIZES = {30_000: 2, 5000: 3, 100: 5, 0: 8}  # in pixels, by the least number of features in view
-_CODED = "|".join(["tag:", *KEYWORDS])
 SETTINGS = ("map", "colour", *SELECTION)
 
 
@@ -40,17 +37,17 @@ def carried(request: PageRequest, path: str, **settings: str) -> Changes:
 def draw(request: PageRequest) -> Props:
     atlas = Atlas(request)
     return {
-        "map": {"children": scatter(dots(atlas), atlas.zoom)},
+        "map": {"children": scatter(atlas, dots(atlas), (CATEGORIES | SCORES)[atlas.colouring])},
         "map-controls": {"children": _controls(atlas)},
         "legend": {"children": markup(*_legend(atlas))},
     }
 
 
 def marker(request: PageRequest) -> Props:
-    """The ring around the chosen feature, and where a click on the map leads."""
-    points = Atlas(request).coloured.points
-    chosen = points.filter(id=request.address.feature or "").select("index", "x", "y")
-    place = chosen.row(0, named=True) if len(chosen) else {}
+    """The chosen feature's ring on the map and its row in the table, and where a click on the map leads."""
+    atlas, feature = Atlas(request), request.address.feature or ""
+    chosen = atlas.coloured.points.filter(id=feature).select("index", "x", "y")
+    place = chosen.row(0, named=True) | {"row": atlas.listed["id"].index_of(feature)} if len(chosen) else {}
     return {"marker": {"children": component("Marker", base=feature_path(feature_id(request.source, "")), **place)}}
 
 
@@ -67,12 +64,17 @@ def dots(atlas: Atlas) -> list[dict[str, Any]]:
     """The map's layers. The features outside the selection come first, so that the others are drawn on top."""
     points, lit = atlas.coloured.points.drop_nulls("x"), atlas.lit.drop_nulls("x")
     size = next(size for least, size in _DOT_SIZES.items() if len(atlas.listed) >= least)
-    unlit = layer(points.join(lit, on="index", how="anti"), Group("", colours.UNLIT), min(size, 3))
-    return [unlit, *(layer(lit.filter(pl.col("group") == group.name), group, size) for group in atlas.coloured.legend)]
+    groups = (layer(lit.filter(group=group.name), group, size) for group in atlas.coloured.legend)
+    return [unlit(points, lit, min(size, 3)), *groups]
 
 
-def scatter(layers: list[dict[str, Any]], zoom: list[float] | None) -> Any:
-    return component("Scatter", groups=[each for each in layers if each["x"]], zoom=zoom)
+def unlit(points: pl.DataFrame, lit: pl.DataFrame, size: int) -> dict[str, Any]:
+    return layer(points.join(lit, on="index", how="anti"), Group("", colours.UNLIT), size)
+
+
+def scatter(atlas: Atlas, layers: list[dict[str, Any]], coloured_by: str) -> Any:
+    groups, has_lasso = [each for each in layers if each["x"]], bool(atlas.request.address["lasso"])
+    return component("Scatter", groups=groups, zoom=atlas.zoom, hasLasso=has_lasso, colouredBy=coloured_by)
 
 
 def _legend(atlas: Atlas) -> list[Tag]:
@@ -93,9 +95,6 @@ def _legend(atlas: Atlas) -> list[Tag]:
 
 
 def layer(points: pl.DataFrame, group: Group, size: int) -> dict[str, Any]:
-    # Most readings are legible as written, and there are too many to parse them all.
-    coded = points["reading"].filter(points["reading"].str.contains(_CODED)).unique()
-    readings = pl.col("reading").replace({written: spoken(written) for written in coded})
-    label = readings.fill_null("no pattern").str.head(60)
+    label = pl.col("spoken").fill_null("no pattern").str.head(60)
     columns = points.select(pl.col("x", "y").round(3), "index", text=label).to_dict(as_series=False)
     return columns | group._asdict() | {"size": size}

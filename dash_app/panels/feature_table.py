@@ -13,7 +13,7 @@ from syntaxlens.dash_app.framework import Tag, link, tag
 from syntaxlens.dash_app.framework.address import to_feature
 from syntaxlens.dash_app.framework.settings import SELECTION
 from syntaxlens.dash_app.panels import feature_map
-from syntaxlens.dash_app.panels.reading import reading
+from syntaxlens.dash_app.panels.reading import explained, reading
 
 
 def grid(atlas: Atlas) -> Any:
@@ -35,9 +35,15 @@ def grid(atlas: Atlas) -> Any:
         columnDefs=columns,
         defaultColDef={"cellRenderer": "Markup", "resizable": False, "suppressMovable": True},
         rowModelType="infinite",
-        eventListeners={"sortChanged": ["keepOrder(params)"]},
+        eventListeners={"sortChanged": ["keepOrder(params)"], "firstDataRendered": ["followChosen(params)"]},
         getRowId="params.data.key",
-        dashGridOptions={"rowHeight": 28, "headerHeight": 28, "cacheBlockSize": 50, "animateRows": False},
+        dashGridOptions={
+            "rowHeight": 28,
+            "headerHeight": 28,
+            "cacheBlockSize": 50,
+            "animateRows": False,
+            "infiniteInitialRowCount": max(len(atlas.listed), 1),
+        },
         style={"height": "100%"},
     )
 
@@ -53,7 +59,7 @@ def rows(atlas: Atlas, start: int, end: int) -> dict[str, Any]:
         }
         if score:
             cells[score] = "–" if row[score] is None else widgets.number(row[score])
-        hint = text.visible(row["explanation"] or row["pattern"] or "")
+        hint = text.visible(row["explanation"] or "") or explained(row["pattern"])
         target = atlas.request.address, to_feature(row["id"])
         found.append(
             {"key": str(row["index"])}
@@ -86,9 +92,9 @@ def _in_common(atlas: Atlas) -> list[Tag]:
         shared = request.ask(sharing.in_common, tuple(listed["id"]))
         for row in shared.unique("reading", keep="first", maintain_order=True).head(3).iter_rows(named=True):
             count = tag("small", f" {row['features']}")
-            found.append(tag("span", reading(row["reading"]), count, title=text.visible(row["pattern"])))
+            found.append(tag("span", reading(row["reading"]), count, title=explained(row["pattern"])))
     for column in "main_pos", "main_dep":
-        if commonest := listed[column].drop_nulls().value_counts(sort=True).rows():
+        if commonest := listed[column].drop_nulls().value_counts().sort("count", column, descending=True).rows():
             value, count = commonest[0]
             found.append(tag("span", value, tag("small", f" {count / len(listed):.0%}")))
     return found

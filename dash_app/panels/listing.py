@@ -8,9 +8,9 @@ import polars as pl
 from syntaxlens.common.feature_ids import index_of
 from syntaxlens.dash_app import text
 from syntaxlens.dash_app.framework import Address, Tag, link, tag
-from syntaxlens.dash_app.framework.address import feature_path, to_page
+from syntaxlens.dash_app.framework.address import feature_path, to_feature, to_page
 from syntaxlens.dash_app.framework.settings import SETTINGS
-from syntaxlens.dash_app.panels.reading import reading, spoken
+from syntaxlens.dash_app.panels.reading import explained, reading, spoken
 from syntaxlens.dash_app.widgets import current
 from syntaxlens.store.database import Row
 
@@ -37,11 +37,18 @@ def table(titles: Iterable[str], rows: Iterable[Iterable[Any]]) -> Tag:
     return tag("table", tag("thead", head), tag("tbody", *body), cls="listing")
 
 
-def feature_link(feature: str, written: str | None = None, *, in_full: bool = False, **settings: str) -> Tag:
-    """A link that shows the feature's index, or its whole id if `in_full`, and the reading of the pattern `written`."""
+def feature_link(
+    feature: str, written: str | None = None, *, in_full: bool = False, within: Address | None = None, **settings: str
+) -> Tag:
+    """A link that shows the feature's index, or its whole id if `in_full`, and the reading of the pattern `written`.
+
+    On a feature's page, give the address as `within`. The link then keeps the map, the view and the pinned feature.
+    """
     name = tag("small", text.visible(feature) if in_full else index_of(feature))
-    changes = to_page(feature_path(feature), **settings)
-    return link(Address(), changes, name, written and reading(written), cls="named", title=text.visible(feature))
+    changes = to_feature(feature) if within else to_page(feature_path(feature), **settings)
+    return link(
+        within or Address(), changes, name, written and reading(written), cls="named", title=text.visible(feature)
+    )
 
 
 def row_link(address: Address, setting: str, value: str, chosen: str, *children: Any) -> Tag:
@@ -59,11 +66,19 @@ def side_by_side(first: str, second: str) -> Tag:
 
 def readings(patterns: Iterable[str]) -> Tag:
     distinct = {spoken(pattern): pattern for pattern in patterns}  # a subtree and a sequence can read alike
-    return tag("span", *(tag("span", reading(pattern), title=pattern) for pattern in distinct.values()), cls="several")
+    return tag(
+        "span",
+        *(tag("span", reading(pattern), title=explained(pattern)) for pattern in distinct.values()),
+        cls="several",
+    )
 
 
 def sentence(written: str) -> Tag:
-    return tag("bdi", text.visible(text.shortened(written, _LONGEST)), cls="sentence")
+    """A long one shows its start, and opens on a click."""
+    start, whole = (tag("bdi", text.visible(each), cls="sentence") for each in (written[:_LONGEST], written))
+    if len(written) <= _LONGEST:
+        return whole
+    return tag("details", tag("summary", start, tag("span", "… Show all", cls="more")), whole, cls="long")
 
 
 def marked_sentence(before: str, word: str, after: str) -> Tag:

@@ -34,7 +34,9 @@ def merged_tree(request: PageRequest, features: list[str], room: Size) -> list[A
     merged = branches.merge(anchors, branches.by_dependency, branches.LABELS["lemma"])
     chosen, path = address["branch"], merged.path(address["branch"])
     roots = fold(merged, room, None, set(address["unfold"].split()))
-    tree = MergedTree(roots, 0, clicks(address, "branch", "unfold"), chosen, path[-1].ranks if path else None, stripes)
+    tree = MergedTree(
+        roots, 0, clicks(address, "branch", "unfold", chosen), chosen, path[-1].ranks if path else None, stripes
+    )
     which = f"The trees of the first {len(legend)}" if len(legend) < len(features) else "Their trees"
     return [
         markup(with_actions(heading(f"{which}, merged"), *save_buttons("#picture", f"{request.source} merged"))),

@@ -40,7 +40,12 @@ def reading(written: str | None, activations: Sequence[float] = (), maximum: flo
 def in_words(pattern: str) -> Tag:
     """The pattern in plain words, with the relations that its reading leaves out."""
     said = text.visible(Pattern.parse(pattern).in_words())
-    return tag("span", said[0].upper() + said[1:], title=text.visible(pattern))
+    return tag("span", said[0].upper() + said[1:])
+
+
+def explained(pattern: str | None) -> str:
+    """The reading, and beneath it the pattern in plain words, for a tooltip."""
+    return f"{spoken(pattern)}\n{text.visible(Pattern.parse(pattern).in_words())}" if pattern else spoken(pattern)
 
 
 def notation(pattern: str | None) -> Tag:
@@ -92,6 +97,8 @@ def _label(label: Label) -> str:
     if label.field == "tag":
         return text.visible(glossary.tag_name(label.value))
     shown = text.label(label.value)
+    if label.field == "shape":
+        return f"‹{plain_words.shape(shown)}›"
     if label.field == "has":
         return f"…{shown}…"
     return f"“{shown}”" if shown in ("|", "&") else shown

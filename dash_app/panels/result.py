@@ -30,10 +30,10 @@ def result(db: Database, answer: Answer) -> list[Any]:
     ids = dict.fromkeys(name for name in named if isinstance(name, str) and looks_like_feature(name))
     features = views.readings(db, list(ids))
     title = widgets.heading(counted(len(answer.rows), "row"))
-    cut = f"The result was cut off after {counted(len(answer.rows), 'row')}. On the command line, --limit 0 gives all."
+    cut = f"The result was cut off after {counted(len(answer.rows), 'row')}. The CSV has them all."
     return [
         markup(
-            widgets.with_actions(title, *_maps(features)),
+            widgets.with_actions(title, *_maps(features), widgets.save_button("#console form", "rows", "csv")),
             *(widgets.warning(f"Neo4j: {warning}") for warning in answer.warnings),
             *map(widgets.warning, partial_graph_notes(db)),
             widgets.warning(cut) if answer.truncated else None,

@@ -92,5 +92,5 @@ def _silent(found: "Inspection") -> list[Tag]:
     return [
         heading(f"They match at {counted(found.silent_count, 'place')} where it is silent"),
         note("Silence is known only in the feature's own windows. The matching word is in square brackets."),
-        *(tag("p", sentence(excerpt)) for excerpt in found.silent),
+        *(tag("div", sentence(excerpt)) for excerpt in found.silent),
     ]

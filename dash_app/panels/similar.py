@@ -14,6 +14,7 @@ from syntaxlens.store.database import Row
 _SCORES = {"score": "Structure", "decoder_cosine": "Decoder cosine", "firing_overlap": "Firing overlap"}
 _PATTERNS = {"shared": "Both", "only_this": "Only this", "only_other": "Only that"}
 _MOST_PATTERNS = 3
+_LEAST_WIDTH = 600  # in fewer pixels, as beside a pinned feature, the patterns go beneath their feature
 
 
 def similar(subject: Subject, room: Size) -> list[Any]:
@@ -27,17 +28,13 @@ def similar(subject: Subject, room: Size) -> list[Any]:
     if found.is_empty():
         return [markup(menu, note("No feature there has any structure in common with this one."))]
     scores = [name for name in _SCORES if found[name].count()]
-    rows = [
-        [
-            stack(
-                feature_link(row["feature"], row["reading"], view="similar"), side_by_side(subject.id, row["feature"])
-            ),
-            *(decimal(row[name]) for name in scores),
-            _patterns(row),
-        ]
-        for row in found.iter_rows(named=True)
-    ]
-    return [markup(menu, table(["Feature", *map(_SCORES.__getitem__, scores), "Best patterns"], rows), note(HAVING))]
+    titles, rows = ["Feature", *map(_SCORES.__getitem__, scores)], []
+    is_narrow = room.width < _LEAST_WIDTH
+    for row in found.iter_rows(named=True):
+        named = feature_link(row["feature"], row["reading"], within=request.address)
+        links, values = [named, side_by_side(subject.id, row["feature"])], [decimal(row[name]) for name in scores]
+        rows.append([stack(*links, _patterns(row)), *values] if is_narrow else [stack(*links), *values, _patterns(row)])
+    return [markup(menu, table(titles if is_narrow else [*titles, "Best patterns"], rows), note(HAVING))]
 
 
 def _patterns(row: Row) -> Any:

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from syntaxlens.dash_app import widgets
 from syntaxlens.dash_app.framework import Address, Changes, Size, markup, tag
-from syntaxlens.dash_app.panels.picks import picked
+from syntaxlens.dash_app.panels import picks
+from syntaxlens.dash_app.panels.picks import Merging, picked
 from syntaxlens.dash_app.panels.rules import rules
 from syntaxlens.dash_app.panels.sentences import sentences
 from syntaxlens.dash_app.panels.similar import similar
@@ -42,23 +43,18 @@ def chosen(address: Address) -> Tab:
     return TABS[address.choice("view", TABS)]
 
 
-def _merged(steps: branches.Steps, description: str, subject: Subject, room: Size) -> list[Any]:
-    address, pick_setting, open_setting = subject.address, subject.own("pick"), subject.own("open")
-    at_peak = address.choice("align", _ALIGNED_ON) == "peak"
-    contexts = subject.analysed if address["weak"] else subject.strong
-    anchors = [(context, context.peak if at_peak else branches.firing_start(context)) for context in contexts]
-    merged = branches.merge(anchors, steps, branches.LABELS[address.choice("by", _MERGED_BY)])
-    branch, opened, pick = address[pick_setting], address[open_setting].split(), picked(subject, merged)
-
-    roots = fold(merged, room, address.whole("min"), set(opened))
-    tree = MergedTree(
-        roots, subject.maximum, clicks(address, pick_setting, open_setting), branch, pick.ranks if pick else None
-    )
-    canvas = tree.draw(shade_right=at_peak and steps is branches.by_order)
+def _merged(description: str, subject: Subject, room: Size) -> list[Any]:
+    address, merging, pick = subject.address, Merging.of(subject.address), picked(subject)
+    merged, opened = merging.merge(subject), set(address[subject.own("open")].split())
+    roots = fold(merged, room, address.whole("min"), opened, merged.showing(subject.headline))
+    branch = picks.setting(subject).removeprefix(merging.prefix)
+    on_click = clicks(address, subject.own("pick"), subject.own("open"), branch, merging.prefix)
+    tree = MergedTree(roots, subject.maximum, on_click, branch, pick.ranks if pick else None)
+    canvas = tree.draw(shade_right=merging.view == "merged" and merging.align == "peak")
     return [
         canvas.picture(subject.own("picture"), _scene(subject), description, room.height * _STRETCH),
         markup(
-            widgets.note(tag("small", _TREE_KEY)) if steps is branches.by_dependency else None,
+            widgets.note(tag("small", _TREE_KEY)) if merging.view == "tree" else None,
             *sentences(subject, pick),
         ),
     ]
@@ -114,12 +110,8 @@ def _joint_controls(address: Address) -> list[Any]:
 
 
 TABS = {
-    "merged": Tab(
-        "Merged words", partial(_merged, branches.by_order, "The words around the peak, merged"), _merging_controls
-    ),
-    "tree": Tab(
-        "Merged tree", partial(_merged, branches.by_dependency, "The dependency trees, merged"), _merging_controls
-    ),
+    "merged": Tab("Merged words", partial(_merged, "The words around the peak, merged"), _merging_controls),
+    "tree": Tab("Merged tree", partial(_merged, "The dependency trees, merged"), _merging_controls),
     "joint": Tab("Joint trees", _joint, _joint_controls),
     "contexts": Tab("Contexts", _contexts, has_picture=False),
     "rules": Tab("Rules", rules, has_picture=False),

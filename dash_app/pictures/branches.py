@@ -7,8 +7,11 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from syntaxlens.queries.browse.views import Context, Word
+from syntaxlens.queries.browse.views import Context, Mined, Word
+from syntaxlens.queries.patterns import Pattern
+from syntaxlens.queries.patterns.nodes import places
 
+MAX_DEPTH = 6  # steps from the centre that are drawn without a click
 LABELS: dict[str, Callable[[Word], str]] = {
     "lemma": lambda word: word.lemma,
     "word": lambda word: word.text,
@@ -97,6 +100,31 @@ class Merged(NamedTuple):
             found.append(branch)
             among = branch.children
         return found if found and found[-1].name == name else []
+
+    def showing(self, mined: Mined | None) -> set[str]:
+        """The names of the branches that show a pattern's words and parts of speech."""
+        if mined is None:
+            return set()
+        slots = (place.node.slot for place in places(Pattern.parse(mined.text).parts[0]))
+        labels = {label for slot in slots for group in slot for label in group if label.field in ("lemma", "pos")}
+        found = (self._commonest(field, value, set(mined.contexts)) for field, value in labels)
+        return {branch.name for branch in found if branch}
+
+    def _commonest(self, field: str, value: str, ranks: set[int]) -> Branch | None:
+        """The branch where most of these contexts have a word with this `lemma` or `pos`.
+
+        Two contexts are enough for a lemma. A part of speech turns up anywhere, so it needs over half of them.
+        """
+        best, most = None, 1 if field == "lemma" else len(ranks) // 2
+        waiting = [child for root in self for child in root.children]
+        for branch in waiting:  # the nearest come first, and so win a tie
+            if len(branch.ranks & ranks) > most:
+                fitting = {hit.context.rank for hit in branch.hits if getattr(hit.context.words[hit.i], field) == value}
+                if len(fitting & ranks) > most:
+                    best, most = branch, len(fitting & ranks)
+                if branch.depth < MAX_DEPTH:
+                    waiting += branch.children
+        return best
 
 
 def merge(anchors: list[tuple[Context, int]], steps: Steps, label: Callable[[Word], str]) -> Merged:

@@ -48,7 +48,8 @@ def _merged(steps: branches.Steps, title: str, subject: Subject, options: Option
     contexts = _chosen(subject, options, subject.strong)
     anchors = [(each, each.peak if options.at_peak else branches.firing_start(each)) for each in contexts]
     merged = branches.merge(anchors, steps, branches.LABELS[options.by or "lemma"])
-    tree = MergedTree(fold(merged, options.room, options.minimum, set()), subject.maximum, lambda box: {}, "", None)
+    roots = fold(merged, options.room, options.minimum, set(), merged.showing(subject.headline))
+    tree = MergedTree(roots, subject.maximum, lambda box: {}, "", None)
     canvas = tree.draw(shade_right=options.at_peak and steps is branches.by_order)
     return Drawing.of(canvas, f"{title} of {_which(subject, contexts)}, merged. Numbers count contexts.")
 

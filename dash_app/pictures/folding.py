@@ -2,16 +2,17 @@
 
 import heapq
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from syntaxlens.dash_app import text
 from syntaxlens.dash_app.framework import Size
-from syntaxlens.dash_app.pictures.branches import Branch, Merged
+from syntaxlens.dash_app.pictures.branches import MAX_DEPTH, Branch, Merged
 from syntaxlens.dash_app.pictures.canvas import MARGIN, SMALL
 
 ROW, GAP, CENTRE_GAP, FOOT = 29, 20, 44, 18
-MAX_LABELS, MAX_DEPTH = 150, 6
+MAX_LABELS = 150
 
 
 @dataclass(eq=False)
@@ -79,9 +80,14 @@ class Box:
         return list(widths.values()), sum(not box.shown for box in boxes)
 
 
-def fold(merged: Merged, room: Size, minimum: int | None, opened: set[str]) -> list[Box]:
-    """The left, centre and right roots. A `minimum` shows all branches with that many contexts, fitting or not."""
+def fold(merged: Merged, room: Size, minimum: int | None, opened: set[str], kept: Collection[str] = ()) -> list[Box]:
+    """The left, centre and right roots.
+
+    The branches named in `kept` are shown whether they fit or not. So are all with a `minimum` of contexts.
+    """
     roots = [Box(branch, len(merged.centre.ranks)) for branch in merged]
+    for root in roots:
+        _reveal(root, kept)
     sides = {root.branch.name: root for root in roots}
     measures = {side: root.measure() for side, root in sides.items()}
     waiting: list[tuple[float, str, Box]] = []
@@ -96,34 +102,38 @@ def fold(merged: Merged, room: Size, minimum: int | None, opened: set[str]) -> l
                 urgency = parent.total + 1 if branch.name == "C" and not parent.shown else count * 0.8**branch.depth
                 heapq.heappush(waiting, (-urgency, branch.name, parent))
 
-    for root in roots:
-        offer(root)
-    labels = 0
+    boxes = list(roots)
+    for box in boxes:
+        offer(box)
+        boxes += box.shown
+    labels = len(boxes) - len(roots)
     while waiting and labels < MAX_LABELS:
         parent = heapq.heappop(waiting)[2]
         box, side = parent.show_next(), parent.branch.name[0]
         grown = measures if minimum else measures | {side: sides[side].measure()}
-        if labels and not minimum and not _fits(list(grown.values()), room):
+        is_first_peak = side == "C" and len(parent.shown) == 1
+        if not (is_first_peak or minimum or _fits(list(grown.values()), room)):
             parent.shown.pop()
         else:
             labels, measures = labels + 1, grown
             offer(parent)
             offer(box)
     for root in roots:
-        _open(root, opened)
+        _reveal(root, opened, with_children=True)
     return roots
 
 
-def _open(box: Box, opened: set[str]) -> None:
-    """Show all children of the opened branches, and the way to them."""
-    if not any(f"{name}.".startswith(f"{box.branch.name}.") for name in opened):
+def _reveal(box: Box, names: Collection[str], *, with_children: bool = False) -> None:
+    """Show the named branches and the way to them, and `with_children` all their children too."""
+    if not any(f"{name}.".startswith(f"{box.branch.name}.") for name in names):
         return
     for n, child in enumerate(box.branch.children):
-        if box.branch.name in opened or any(f"{name}.".startswith(f"{child.name}.") for name in opened):
+        is_on_the_way = any(f"{name}.".startswith(f"{child.name}.") for name in names)
+        if is_on_the_way or (with_children and box.branch.name in names):
             while len(box.shown) <= n:
                 box.show_next()
     for shown in box.shown:
-        _open(shown, opened)
+        _reveal(shown, names, with_children=with_children)
 
 
 def _fits(measures: list[tuple[list[int], int]], room: Size) -> bool:

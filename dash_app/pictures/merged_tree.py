@@ -18,13 +18,15 @@ from syntaxlens.queries.patterns import glossary
 _UNREAD = "not yet read"
 
 
-def clicks(address: Address, pick_setting: str, open_setting: str) -> Callable[[Box], Changes]:
-    """A click opens a fold, or picks a branch."""
+def clicks(
+    address: Address, pick_setting: str, open_setting: str, chosen: str, prefix: str = ""
+) -> Callable[[Box], Changes]:
+    """A click opens a fold, picks a branch as `prefix` and its name, or drops the branch that is `chosen`."""
 
     def on_click(box: Box) -> Changes:
         if box.is_fold:
             return {open_setting: " ".join([*address[open_setting].split(), box.branch.name.rpartition(".")[0]])}
-        return {pick_setting: None if box.branch.name == address[pick_setting] else box.branch.name}
+        return {pick_setting: None if box.branch.name == chosen else prefix + box.branch.name}
 
     return on_click
 

@@ -47,6 +47,7 @@ class Context:
     words: dict[int, Word]  # by `i`, in order
     outlier: bool = False
     text: str = ""  # the peak's sentence, as it was written
+    token: str = ""  # the peak's element id
 
     @property
     def weak(self) -> bool:

@@ -1,6 +1,7 @@
 // Which features peak on “clear” in “be clear”?
 // Or on any other adjective as the complement of *be*.
 // param adjective: string = "clear"
+// suggest adjective: important
 // param source: string = null
 MATCH (peak:Token {lemma: $adjective})<-[:DEP]-(be) WHERE peak.dep = 'acomp' AND be.lemma = 'be'
 WITH DISTINCT peak

@@ -1,6 +1,7 @@
 // Which features peak on “I usually” or on its verb?
 // Habits in the first person, with any adverb of frequency.
 // param adverb: string = "usually"
+// suggest adverb: never
 // param source: string = null
 MATCH (adverb:Token {lemma: $adverb})<-[:DEP]-(verb)-[:DEP]->(subject {lemma: 'i', dep: 'nsubj'})
 UNWIND [subject, adverb, verb] AS peak

@@ -3,6 +3,8 @@
 // Which features fire hardest on this word?
 // More about it, if need be.
 // param lemma: string = "paris"
+
+A line such as `// suggest lemma: money` fills the app's form with a value that, unlike the default, the sample has.
 """
 
 import json
@@ -16,12 +18,14 @@ from typing import Any, NamedTuple
 from syntaxlens.common.errors import InputError, NotFoundError, suggestion
 
 _PARAMETER = re.compile(r"// param (\w+): (string|integer|float) = (.+)")
+_SUGGESTION = re.compile(r"// suggest (\w+): (.+)")
 _TYPES = {"string": str, "integer": int, "float": float}
 
 
 class Parameter(NamedTuple):
     type_name: str  # string, integer or float
     default: Any  # None means that the question does not filter by this parameter
+    suggested: str = ""  # what the app's form starts with, if not the default
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Question:
     @property
     def signature(self) -> str:
         return ", ".join(
-            name if default is None else f"{name}={default}" for name, (_, default) in self.parameters.items()
+            name if default is None else f"{name}={default}" for name, (_, default, _) in self.parameters.items()
         )
 
     def bind(self, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -73,9 +77,12 @@ def read(name: str, text: str) -> Question:
     if not header:
         raise ValueError(f"{name}.cypher has no header")
     title, *lines = header[0].splitlines()
-    parameters = {m[1]: Parameter(m[2], json.loads(m[3])) for m in map(_PARAMETER.fullmatch, lines) if m}
+    suggested = dict(_SUGGESTION.findall(header[0]))
+    parameters = {
+        m[1]: Parameter(m[2], json.loads(m[3]), suggested.get(m[1], "")) for m in map(_PARAMETER.fullmatch, lines) if m
+    }
     cypher = text[header.end() :]
     if differing := set(re.findall(r"\$(\w+)", cypher)) ^ parameters.keys():
         raise ValueError(f"{name}.cypher does not both declare and use: {', '.join(sorted(differing))}")
-    description = " ".join(line[3:] for line in lines if not _PARAMETER.fullmatch(line))
+    description = " ".join(line[3:] for line in lines if not (_PARAMETER.match(line) or _SUGGESTION.match(line)))
     return Question(name, title[3:], description, parameters, cypher)

@@ -15,7 +15,9 @@ from syntaxlens.queries.patterns.nodes import Field, Label, Link, Node
 
 Level = Literal["form", "lemma", "tag", "pos", "any"]
 MAX_CHARACTERS = 2000
-_MARK = re.compile(r"\*?\[\*?(?=\S)|\]|\*(?=\S)|(?<=\w)\*")
+_MARK = re.compile(r"[*\[\]]")
+_WORD = re.compile(r"\w+(?:['’.-]\w+)*|\S")  # as it is written. The parser may cut it into several tokens
+_HOW = "Put one word in square brackets, as the peak, and * just before each word to keep: It was *too [heavy] to lift."
 _FIELDS: dict[Level, tuple[Field, ...]] = {
     "form": ("lemma", "tag"),
     "lemma": ("lemma",),
@@ -69,26 +71,45 @@ def read(marked_text: str, pipeline: str) -> Example:
     """`*` keeps a word itself. `[ ]` is the peak: any word of that part of speech, unless it has a `*` too."""
     if len(marked_text) > MAX_CHARACTERS:
         raise InputError(f"An example is one sentence, of at most {MAX_CHARACTERS:,} characters.")
-    text, marks, done = "", list[tuple[int, str]](), 0
-    for mark in _MARK.finditer(marked_text):
-        text, done = text + marked_text[done : mark.start()], mark.end()
-        marks.append((len(text), mark[0]))
-    tokens = parse(pipeline, [Text.whole(text + marked_text[done:])])
-    starts, ends = tokens["start"].to_list(), tokens.select(END).to_series().to_list()
-    peaks, marked = [], dict[int, Level]()
-    for position, sign in marks:
-        # A mark stands before its word. A `*` with no word after it closes *emphasis*.
-        for i in (i for i in range(len(tokens)) if starts[i] <= position < ends[i] and sign != "]"):
-            if sign == "*" and text[:position][-1:].isalnum() and not tokens["text"][i][-1].isalnum():
-                continue
-            marked[i] = "lemma" if "*" in sign else "pos"
-            peaks += [i] * ("[" in sign)
-    if len(peaks) != 1:
-        raise InputError(
-            "Put one word in square brackets, as the peak, and * before words to keep: It was *too [heavy] to lift."
-        )
+    text = _MARK.sub("", marked_text)
+    tokens = parse(pipeline, [Text.whole(text)])
+    edges = list(zip(tokens["start"], tokens.select(END).to_series(), strict=True))
+
+    def covered(start: int, end: int) -> list[int]:
+        return [i for i, (first, last) in enumerate(edges) if first < end and start < last]
+
+    peak, kept = _spans(marked_text, text)
+    peaks = covered(*peak)
+    if len(peaks) > 1:
+        pieces = " and ".join(f"“{tokens['text'][i]}”" for i in peaks)
+        raise InputError(f"The peak is one token, but the brackets hold {pieces}. Put them around one of these.")
+    if not peaks:
+        raise InputError(_HOW)
+    marked: dict[int, Level] = {peaks[0]: "pos"}
+    marked |= {i: "lemma" for span in kept for i in covered(*span)}
     if len({tokens["sentence"][i] for i in marked}) > 1:
         raise InputError(
             "The marked words are in different sentences, so no tree joins them. Mark words of one sentence."
         )
     return Example(tokens, peaks[0], marked)
+
+
+def _spans(marked_text: str, text: str) -> tuple[tuple[int, int], list[tuple[int, int]]]:
+    """Where the peak is in `text`, which lacks the marks, and where the words to keep are. No mark is ignored."""
+    marks = [(mark[0], mark.start() - n) for n, mark in enumerate(_MARK.finditer(marked_text))]
+    brackets = [(sign, at) for sign, at in marks if sign != "*"]
+    if [sign for sign, _ in brackets] != ["[", "]"]:
+        raise InputError(_HOW)
+    kept: list[tuple[int, int]] = []
+    opened = None  # where the last * stands, until another closes it as in *very good*
+    for at in (at for sign, at in marks if sign == "*"):
+        word, ends_word = _WORD.match(text, at), text[:at][-1:].isalnum() and not text[at : at + 1].isalnum()
+        if ends_word and opened is not None:
+            kept.append((opened, at))
+            opened = None
+        elif word and not ends_word:
+            kept.append(word.span())
+            opened = at
+        else:
+            raise InputError(f"A * stands before no word. {_HOW}")
+    return (brackets[0][1], brackets[1][1]), kept

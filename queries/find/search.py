@@ -166,7 +166,9 @@ def _check_relations(pattern: Pattern, text: str, known: set[str]) -> None:
         for relation in link.relations:
             if known and relation not in known:
                 hint = suggestion(relation, known) or f" It has {', '.join(sorted(known))}."
-                position = next((n for mark in "<>| " if (n := text.find(mark + relation) + 1)), 0)
+                # Quoted words are matched first and so skipped, since they can hold anything.
+                written = rf'"(?:[^"\\]|\\.)*"|[<>][-+]*\s*(?:[\w:]+\|)*({re.escape(relation)})(?![\w:])'
+                position = next((match.start(1) for match in re.finditer(written, text) if match[1]), 0)
                 raise notation.PatternError(text, position, f"The parser has no relation `{relation}`.{hint}")
 
 

@@ -196,6 +196,8 @@ class _Reader:
             return between(self._slot(), self._slot())
         if step in KEYWORDS:
             return Link(step, (), self._target(depth))
+        if match[3] and match.start(3) > match.end(2) and self._next() in ("", ")"):  # as in `[ADJ] > very`
+            self._fail(f"Name the relation first, as in {step}nsubj, or write {step}_ for any.", match.start(3))
         if not match[3]:
             self._fail(f"Name the relation, as in {step}nsubj, or write {step}_ for any.", match.end())
         return Link(step, () if "_" in match[3].split("|") else tuple(match[3].split("|")), self._target(depth))

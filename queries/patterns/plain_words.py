@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from syntaxlens.common.terminal import counted
 from syntaxlens.queries.patterns.glossary import PARTS_OF_SPEECH, PHRASES, TAGS
 from syntaxlens.queries.patterns.nodes import DEPENDENCIES, KEYWORDS, NEIGHBOURS, Label, Link, Node, Slot
 
@@ -13,7 +14,6 @@ _ORDERS = {"": "", "--": "earlier ", "++": "later "}
 _FIELDS = {
     "text": "“{}” as written",
     "lower": "the form “{}”",
-    "shape": "a word shaped like “{}”",
     "has": "a word containing “{}”",
 }
 _SHORT_NAMES = {
@@ -193,11 +193,20 @@ def _label(label: Label) -> str:
         return _SHORT_NAMES.get(value) or PARTS_OF_SPEECH[value].partition(":")[0]
     if field == "tag":
         return TAGS.get(value, f"a word tagged {value}")
+    if field == "shape":
+        return f"a word of {shape(value)}"
     if value.isspace():
         return "a line break" if "\n" in value else "white space"
     if field == "lemma" and value in _CHARACTERS:
         return _CHARACTERS[value]
     return _FIELDS.get(field, "“{}”").format(value)
+
+
+def shape(value: str) -> str:
+    """A word's shape, such as `dd`, in plain words. Four equal characters in a shape stand for four or more."""
+    if len(set(value)) == 1 and (unit := {"x": "small letter", "X": "capital", "d": "digit"}.get(value[0])):
+        return f"4+ {unit}s" if len(value) == 4 else counted(len(value), unit)
+    return f"the form {value.translate(str.maketrans('Xxd', 'Aa0'))}"
 
 
 def _with_article(name: str) -> str:

@@ -1,5 +1,6 @@
 """One app and one browser serve all these tests. Any error in the browser's console fails the test that caused it."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 import syntaxlens
 
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
+sys.path.append(str(Path(__file__).parent))
 import browser as tools
 
 expect.set_options(timeout=15_000)
@@ -61,7 +63,8 @@ def url(sample):
 
 @pytest.fixture(scope="package")
 def chromium():
-    with tools.chromium() as browser:
+    """`make test-long` runs the journeys again with SYNTAXLENS_TEST_BROWSER=firefox."""
+    with tools.firefox() if os.environ.get("SYNTAXLENS_TEST_BROWSER") == "firefox" else tools.chromium() as browser:
         yield browser
 
 

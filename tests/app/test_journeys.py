@@ -1,74 +1,15 @@
 """What a reader does, with a real pointer and keyboard."""
 
 import re
-from urllib.parse import parse_qs, urlsplit
 from xml.etree import ElementTree
 
 import polars as pl
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from browser import drawn, faults, go, open_app, show
+from gestures import FEATURE, PLOT, click_node, download, drag, listed, nodes, points, settings
 from playwright.sync_api import expect
 
 import syntaxlens
-
-FEATURE = "sample/wide/100"
-PLOT = "document.querySelector('#map canvas')"
-
-
-def settings(page):
-    return {name: values[0] for name, values in parse_qs(urlsplit(page.url).query).items()}
-
-
-def points(page):
-    """Each lit feature's place on the screen."""
-    return page.evaluate(f"""() => {{
-        const {{ groups, to }} = {PLOT}.map, box = {PLOT}.getBoundingClientRect();
-        return groups.filter((group) => group.name).flatMap((group) => group.index.map((index, n) =>
-            [index, box.x + to.x(group.x[n]), box.y + to.y(group.y[n])]));
-    }}""")
-
-
-def nodes(page, picture="picture"):
-    drawn(page)
-    return page.evaluate(
-        """(id) => {
-            document.getElementById(id).reveal();
-            const canvas = document.querySelector(`#${id} .canvas`), box = canvas.getBoundingClientRect();
-            return canvas._cyreg.cy.nodes("[changes]").map((node) =>
-                ({ ...node.data(), at: [box.x + node.renderedPosition().x, box.y + node.renderedPosition().y] }));
-        }""",
-        picture,
-    )
-
-
-def click_node(page, label, picture="picture"):
-    before = page.url
-    page.mouse.click(*next(node["at"] for node in nodes(page, picture) if re.fullmatch(label, node["label"])))
-    expect(page).not_to_have_url(before)
-    drawn(page)
-
-
-def drag(page, *corners):
-    """Through corners given as shares of the map."""
-    box = page.locator("#map canvas").bounding_box()
-    for n, (x, y) in enumerate(corners):
-        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=3)
-        if n == 0:
-            page.mouse.down()
-    page.mouse.up()
-    return box
-
-
-def listed(page):
-    drawn(page)
-    return int(page.locator("#summary h2").text_content().split()[0])
-
-
-def download(page, within, name):
-    with page.expect_download() as event:
-        page.locator(within).get_by_text(name, exact=True).click()
-    return event.value.path()
 
 
 def test_from_a_click_on_the_map_through_all_four_views(page):
@@ -239,8 +180,6 @@ def test_find_marks_its_matches_and_lists_sentences_fillers_and_any_firing(page)
     page.get_by_role("option", name="Count what fills [_]").click()
     fillers = syntaxlens.find("very [_]", "sample/wide", any_firing=True, group_by="peak")["lemma"]
     expect(page.locator("#body tbody td:first-child")).to_have_text(fillers.head(50).to_list())
-    go(page, "/find", source="sample/wide", q="It was very [heavy] to lift")
-    assert settings(page)["q"] == "[ADJ]"
 
 
 def test_the_console_runs_only_when_asked_and_can_be_cancelled(page, db):
@@ -316,31 +255,3 @@ def test_two_tabs_share_nothing(page, url):
     assert listed(page) == 700
     assert settings(page) == {"view": "tree"}
     expect(page.locator("#headlines")).to_contain_text(FEATURE)
-
-
-@pytest.mark.parametrize(
-    ("path", "state", "last"),
-    [
-        (f"/feature/{FEATURE}", {"pick": "C.0", "only": "ADJ"}, "#table a"),
-        (f"/feature/{FEATURE}", {"view": "joint", "context": 0}, "#table a"),
-        ("/find", {"source": "sample/wide", "like": "It is *very [big]"}, "#body td"),
-        ("/query", {"question": "passives"}, ".ace_line"),
-    ],
-)
-def test_axe_finds_nothing_serious(page, path, state, last):
-    go(page, path, **state)
-    expect(page.locator(last).first).to_be_visible()
-    violations = Axe().run(page).response["violations"]
-    serious = [found for found in violations if found["impact"] in ("serious", "critical")]
-    assert [(found["id"], found["nodes"][0]["html"], found["nodes"][0]["failureSummary"]) for found in serious] == []
-
-
-def test_the_app_recovers_when_the_database_is_back(page, db):
-    expect(page.locator("#table a").first).to_be_visible()  # or its request would be the one that meets the failure
-    db.disconnect()
-    syntaxlens.db.stop()
-    page.get_by_role("link", name="Merged tree").click()
-    expect(page.locator("#page")).to_contain_text("The database is not answering")
-    expect(page.locator("#headlines")).to_contain_text(FEATURE, timeout=120_000)
-    expect(page.locator("#table a").first).to_be_visible()
-    assert nodes(page)

@@ -69,7 +69,7 @@ def test_awkward_text(awkward, page):
         return [to.x(x[index.indexOf(4)]), to.y(y[index.indexOf(4)])];
     }""")
     page.locator("#map canvas").hover(position={"x": x, "y": y})
-    expect(page.locator("#map .tip b")).to_contain_text('["<"]')
+    expect(page.locator("#map .tip b")).to_contain_text("[<]")
     assert page.evaluate("window.hacked") is None
     assert page.evaluate("feature.scrollWidth <= feature.clientWidth")
     page.reload()

@@ -153,7 +153,6 @@ def test_settings_that_make_no_sense_are_ignored(app, value):
 def test_an_empty_database_tells_how_to_load(app, monkeypatch):
     monkeypatch.setattr(listings, "source_nodes", lambda db: {})
     assert "syntaxlens load PATH" in said(app, "/")
-    assert answer(app, "/")["retry"]
 
 
 def test_a_load_in_progress_is_announced_until_it_ends(app, db, awkward):
@@ -165,7 +164,8 @@ def test_a_load_in_progress_is_announced_until_it_ends(app, db, awkward):
         db.write(mark, name=awkward, complete=True)
     after = answer(app, url, during["shown"])
     assert "is being loaded" in words(during["props"]["banner"])
-    assert (during["retry"], after["retry"], after["props"]["banner"]) == (True, False, {"children": None})
+    assert during["state"] != after["state"] == app.post("/_state").json["state"]
+    assert words(after["props"]["banner"]) == ""
     assert "map" in after["props"]
 
 

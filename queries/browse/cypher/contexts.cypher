@@ -10,5 +10,5 @@ WITH context, peak, sentence, window,
      collect([token.i, token.text, token.lemma, token.pos, token.dep, coalesce(head.i, token.i), token.space]) AS words
 RETURN context.rank AS rank, context.activation AS activation, context.strong AS strong, context.piece AS piece,
        context.offset AS offset, peak.i AS peak, sentence.cut AS cut, window.id AS window, words,
-       coalesce(context.outlier, false) AS outlier, sentence.text AS text
+       coalesce(context.outlier, false) AS outlier, sentence.text AS text, elementId(peak) AS token
 ORDER BY rank
