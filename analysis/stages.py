@@ -15,6 +15,7 @@ from syntaxlens.analysis.corpus.corpus import Corpus
 from syntaxlens.analysis.corpus.feature_batches import FeatureBatches
 from syntaxlens.analysis.maps import profiles
 from syntaxlens.analysis.ranking.mine import mine
+from syntaxlens.analysis.rules import evaluation
 from syntaxlens.analysis.rules.learning import Learner
 from syntaxlens.analysis.signatures.build import build_signatures
 from syntaxlens.common import folders, processes
@@ -73,6 +74,7 @@ class Analysis:
             _store(db, source, found.table)
             for rows in found.rules:
                 db.write(CYPHER["set_features"], source=source, features=rows)
+            _store(db, source, evaluation.measure(db, source, batches))
             with progress("Mapping"):
                 for points in *found.maps, *maps:
                     _store(db, source, points())

@@ -7,7 +7,7 @@ import polars as pl
 from common import NARROW, WIDE, expanded, wide_batches
 
 import syntaxlens
-from syntaxlens.analysis.rules import problem, rulebook
+from syntaxlens.analysis.rules import evaluation, problem
 from syntaxlens.analysis.rules.learning import Learner
 from syntaxlens.common.feature_ids import index_column
 from syntaxlens.loader import full_cache
@@ -17,7 +17,7 @@ from syntaxlens.queries.browse import listings
 from syntaxlens.store.database import connect
 
 _INDEX = index_column("feature")
-_ENOUGH = pl.col("positives") >= rulebook.FEWEST_POSITIVES
+_ENOUGH = pl.col("positives") >= evaluation.FEWEST_POSITIVES
 
 
 def measure(work: Path) -> dict[str, Any]:
@@ -28,7 +28,7 @@ def measure(work: Path) -> dict[str, Any]:
     learner, fired = Learner(batches, pipelines.stop_words("en")), dict(batches.by_feature())
     flat = [list(map(str, learner.rules(n, fired[n], problem.SEQUENCE)[0])) for n in rules.select(_INDEX).to_series()]
     wide, without = (
-        rulebook.evaluate(table, truth.corpus, truth.features, 0.5)
+        evaluation.on_cache(table, truth.corpus, truth.features, 0.5).scores
         for table in (rules, rules.with_columns(rules=pl.Series(flat)))
     )
     wide = wide.with_columns(no_dependencies_f1=without["f1"]).filter(_ENOUGH)

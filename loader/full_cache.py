@@ -48,15 +48,12 @@ def read(db: Database, given: Input, source: str, options: ReaderOptions, *, onl
         windows = Windows(staged, pipeline.name, state.get("spelling"), state.get("special", []))
         seen = _seen(db, windows, state) if only_unseen else []
         numbers = pl.Series(np.setdiff1d(np.flatnonzero(windows.characters), seen), dtype=pl.Int32)
-        found = pl.concat(
-            [selection.located(bucket, windows).filter(pl.col("start") >= 0) for bucket in staged.buckets()]
-            or [pl.DataFrame()]
-        )
-        if reason := thinning.why_incomplete(staged, found, int(np.count_nonzero(windows.characters))):
+        if reason := thinning.why_incomplete(staged, windows):
             raise InputError(
                 f"{reader.origins[0]} does not list every firing, it seems: {reason}. So a missing firing says "
                 "nothing. Give a whole cache, such as delphi writes, or a table with a row for each feature and window."
             )
+        found = pl.concat(selection.located(each, windows).filter(pl.col("start") >= 0) for each in staged.buckets())
         parses = Parses(db, folder / "parses", windows, pipeline, None)
         parses.require(numbers)
         firings = [FIRINGS.to_frame()]

@@ -12,7 +12,19 @@ from syntaxlens.store.migrations import FORMAT_VERSION
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
-LABELS = ("Source", "Feature", "Token", "Sentence", "Window", "Pattern", "Decoder", "Lexicon", "Signatures", "Supports")
+LABELS = (
+    "Source",
+    "Feature",
+    "Token",
+    "Sentence",
+    "Window",
+    "Pattern",
+    "Decoder",
+    "Lexicon",
+    "Signatures",
+    "Supports",
+    "FiringSample",
+)
 
 
 def refuse_foreign_data(db: Database) -> None:

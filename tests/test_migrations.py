@@ -4,12 +4,16 @@ import json
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import dump, run_until_killed, write_lines
 from released.save import WINDOWS, everything, rows
 
 import syntaxlens
 from syntaxlens import InputError
+from syntaxlens.analysis.corpus.feature_batches import FeatureBatches
+from syntaxlens.loader.readers.records import Firings, Records, SampleFirings, TokenMatrix
+from syntaxlens.queries.readback import tables
 from syntaxlens.store.database import connect
 from syntaxlens.store.migrations import FORMAT_VERSION
 
@@ -87,6 +91,24 @@ def test_analysing_a_home_of_format_1(released, capsys):
     assert [dump("clean")[part] for part in ("patterns", "features")] == [
         dump("fresh")[part] for part in ("patterns", "features")
     ]
+
+
+def test_a_source_of_format_1_gains_a_firing_sample(released):
+    """Its windows with curly apostrophes have other ids now, and must still count as the ones that it learned from."""
+    unseen = ["The", " hat", "’s", " too", " big", "."]
+    windows = [*(each["tokens"] for each in rows("curly")[:6]), unseen]
+    matrix = TokenMatrix("all", (7, 6), windows.__getitem__, "plain", frozenset())
+    firings = Firings("curly", matrix, np.zeros(7, int), np.arange(7), np.full(7, 4), np.full(7, 8.0), "corpus")
+    with pytest.raises(InputError, match="has no firing sample"):
+        syntaxlens.evaluate("curly")
+    edges = dump("curly")["edges"]
+    sample = Records("a recording", [SampleFirings(firings, np.array([0]))])
+    assert syntaxlens.load(rows("curly"), sample, source="curly")[0].replaced == 0
+    assert dump("curly")["edges"] == edges
+    assert syntaxlens.sources().filter(source="curly")["windows"].item() == 6 + 7
+    assert syntaxlens.evaluate("curly").select("feature", "positives").rows() == [("curly/0", 1)]
+    batches = FeatureBatches(tables.stream_source(connect(), "curly"), released / "edges")
+    assert len(set(batches.own_sampled()[0])) == 6
 
 
 def test_a_backup_of_format_1(released):

@@ -4,7 +4,7 @@ Unknown is not silent. Only tokens at which both features' activations are known
 The tokens of one window are not independent, so it is windows that are counted.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,22 +14,25 @@ from scipy.stats import hypergeom
 
 from syntaxlens.analysis.corpus import matcher
 from syntaxlens.analysis.corpus.corpus import Corpus
+from syntaxlens.analysis.corpus.feature_batches import sampled_firings
 from syntaxlens.analysis.corpus.prose import Prose
 from syntaxlens.common.feature_ids import feature_id, index_of
+from syntaxlens.common.terminal import counted
 from syntaxlens.parsing import pipelines
 from syntaxlens.queries.browse import listings
 from syntaxlens.queries.patterns import Pattern
-from syntaxlens.queries.readback import tables
+from syntaxlens.queries.readback import firing_sample, tables
 from syntaxlens.store.database import Database, Row
 
 CHANCE = 0.05  # the chance that we allow of reporting any false pair
 FEWEST_WINDOWS = 3
 _EXAMPLES = 3
+_OWN_WINDOWS = "own windows"
 _REMEDY = "`syntaxlens occlusions SOURCE --firings PATH` takes a cache that lists every firing."
 _TEXT, _WHOLE, _REAL = pl.String, pl.Int64, pl.Float64
 _PAIRS: Row = {
     **{"feature": _TEXT, "pattern": _TEXT, "occluder": _TEXT, "occluder_pattern": _TEXT, "silent": _WHOLE},
-    **{"fires_with": _REAL, "fires_without": _REAL, "p": _REAL, "evidence": pl.List(_TEXT)},
+    **{"fires_with": _REAL, "fires_without": _REAL, "p": _REAL, "evidence": pl.List(_TEXT), "text": _TEXT},
 }
 
 
@@ -42,18 +45,32 @@ class Occlusions:
 
 
 def in_graph(db: Database, source: str) -> Occlusions:
-    if listings.whole_source(db, source).get("coverage") == "firings":
+    """Search the source's firing sample or, if it has none, its features' own windows."""
+    state = listings.whole_source(db, source)
+    if sampled := tables.read_sample(db, source):
+        return _in_sample(db, source, Corpus(sampled[0]), sampled[1])
+    if state.get("coverage") == "firings":
         caveat = f"The data cannot tell: {source} lists single firings, so no silence is known. {_REMEDY}"
         return Occlusions(pl.DataFrame(schema=_PAIRS), caveat)
-    found = _find(db, source, Corpus(*tables.read_source(db, source)), _features(db, source), known_everywhere=False)
+    found = _find(db, source, Corpus(*tables.read_source(db, source)), _features(db, source), _OWN_WINDOWS)
     found.caveat += f" Silence is known only in a feature's own windows, so few pairs can show. {_REMEDY}"
     return found
 
 
-def in_full_cache(db: Database, source: str, corpus: Corpus, features: set[int]) -> Occlusions:
-    """Search a corpus that has every firing of `features`."""
-    chosen = {index: known for index, known in _features(db, source).items() if index in features}
-    return _find(db, source, corpus, chosen, known_everywhere=True)
+def in_full_cache(db: Database, source: str, corpus: Corpus, features: Set[int], text: str = "cache") -> Occlusions:
+    """Search a corpus that has every firing of `features`. `text` names it for the user."""
+    everyone = _features(db, source)
+    chosen = {index: known for index, known in everyone.items() if index in features}
+    found = _find(db, source, corpus, chosen, text)
+    found.caveat += f" This rests on the {text}'s {counted(len(corpus.windows), 'window')}."
+    if lacking := len(everyone) - len(chosen):
+        found.caveat += f" It lacks the firings of {counted(lacking, 'feature')}."
+    return found
+
+
+def _in_sample(db: Database, source: str, text: Corpus, sample: firing_sample.FiringSample) -> Occlusions:
+    corpus = text.holding(text.peaks, sampled_firings(sample.firings(sample.features), text.first_token))
+    return in_full_cache(db, source, corpus, sample.features, "firing sample")
 
 
 def _features(db: Database, source: str) -> dict[int, tuple[str | None, float]]:
@@ -118,10 +135,10 @@ class _Trial:
 
 
 def _find(
-    db: Database, source: str, corpus: Corpus, features: Mapping[int, tuple[str | None, float]], known_everywhere: bool
+    db: Database, source: str, corpus: Corpus, features: Mapping[int, tuple[str | None, float]], text: str
 ) -> Occlusions:
     """`features` maps each index to that feature's pattern and its maximum activation."""
-    indexes = sorted(features)
+    indexes, known_everywhere = sorted(features), text != _OWN_WINDOWS
     maxima = np.array([features[index][1] for index in indexes])
     firings = _Firings(corpus, np.array(indexes, int), maxima, known_everywhere)
     stop_words = pipelines.stop_words(listings.source(db, source).get("language", "en"))
@@ -150,7 +167,9 @@ def _find(
             shares = round(float(both[k] / with_it[k]), 3), round(float(alone[k] / without[k]), 3)
             names = feature_id(source, index), pattern, feature_id(source, indexes[k]), features[indexes[k]][0]
             found.append((*names, int(silent[k]), *shares, p, _examples(firings, tokens[~is_active], int(k))))
-    kept = [(*row[:-1], [corpus.excerpt(token) for token in row[-1]]) for row in found if row[-2] * tests <= CHANCE]
+    kept = [
+        (*row[:-1], [corpus.excerpt(token) for token in row[-1]], text) for row in found if row[-2] * tests <= CHANCE
+    ]
     caveat = (
         f"For {untestable:,} of {len(features):,} features the data cannot tell: no pattern, or no known silence in "
         "prose. Code, tables, rows of dots and line breaks are left out."

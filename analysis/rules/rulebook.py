@@ -1,4 +1,4 @@
-"""Applying stored rules to text: predictions, and how well they agree with known firings."""
+"""Applying stored rules to text."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,7 +11,6 @@ from syntaxlens.analysis.corpus import matcher
 from syntaxlens.analysis.corpus.corpus import Corpus
 from syntaxlens.common.chunks import by_weight
 from syntaxlens.common.errors import InputError
-from syntaxlens.common.feature_ids import index_of
 from syntaxlens.parsing.columns import END, MAX_CHARACTERS, Text
 from syntaxlens.parsing.workers import parse_batches
 from syntaxlens.queries.browse import listings
@@ -23,7 +22,6 @@ PREDICTIONS = pl.Schema(
     {"line": pl.Int64, "start": pl.Int64, "end": pl.Int64, "feature": pl.String, "word": pl.String, "rule": pl.String}
 )
 _BATCH_CHARACTERS = 300_000
-FEWEST_POSITIVES = 10  # that a feature needs for its F1 to count in a mean
 
 
 def fires_at(corpus: Corpus, rules: Iterable[str]) -> np.ndarray:
@@ -103,34 +101,3 @@ class Rulebook:
             present |= {Label("has", piece) for piece in pieces.unique()}
         numbers = sorted({number for label in present for number in self._filed.get(label, ())})
         return (number for number in numbers if not any(present.isdisjoint(group) for group in self._needs[number]))
-
-
-def agreement(predicted: np.ndarray, positives: np.ndarray) -> tuple[float | None, float | None, float | None]:
-    """Precision, recall and F1, each None where it has no denominator."""
-    true = len(np.intersect1d(predicted, positives, assume_unique=True))
-    totals = len(predicted), len(positives), (len(predicted) + len(positives)) / 2
-    precision, recall, f1 = (true / total if total else None for total in totals)
-    return precision, recall, f1
-
-
-def evaluate(rules: pl.DataFrame, truth: Corpus, features: Iterable[int], threshold: float) -> pl.DataFrame:
-    """Score the table of `listings.rules` on a corpus that has every firing of `features`.
-
-    A word is positive where the activation is at least `threshold` times the feature's maximum in the source.
-    """
-    firings = truth.firings.partition_by("feature", as_dict=True)
-    wanted, rows = set(features), []
-    for row in rules.drop_nulls("max_activation").iter_rows(named=True):
-        if (index := index_of(row["feature"])) in wanted:
-            own = firings.get((index,), truth.firings.clear())
-            positives = own.filter(pl.col("activation") >= threshold * row["max_activation"])["token"].to_numpy()
-            ours, word, ngram = (
-                agreement(fires_at(truth, row[name]), positives) for name in ("rules", "word_rules", "ngram_rules")
-            )
-            rows.append((row["feature"], row["kind"], threshold, len(positives), *ours, word[2], ngram[2]))
-    scores = dict.fromkeys(["precision", "recall", "f1", "word_f1", "ngram_f1"], pl.Float64)
-    return pl.DataFrame(
-        rows,
-        {"feature": pl.String, "kind": pl.String, "threshold": pl.Float64, "positives": pl.Int64, **scores},
-        orient="row",
-    )

@@ -72,7 +72,7 @@ def splits(source: str, wider_source: str | None) -> Frame:
 
 @click.command(params=[*TOKEN_FLAGS])
 @click.argument("source")
-@click.option("--firings", metavar="PATH", help="A cache that lists every firing.")
+@click.option("--firings", metavar="PATH", help="A cache that lists every firing.  [default: the firing sample]")
 @listing("feature", "pattern", "occluder", "occluder_pattern", "silent", "evidence")
 def occlusions(source: str, **options: Any) -> Frame:
     """List features that fall silent where another fires."""

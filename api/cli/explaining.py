@@ -12,7 +12,7 @@ from syntaxlens.cli.output import Frame, listing
 
 @click.command()
 @click.argument("name", metavar="FEATURE|SOURCE")
-@listing("feature", "kind", "syntax_score", "estimated_f1", "note", "rules")
+@listing("feature", "kind", "syntax_score", "f1", "f1_from", "note", "rules")
 def explain(name: str) -> Frame:
     """List the rules that predict where features fire."""
     return syntaxlens.explain(name)
@@ -32,15 +32,15 @@ def predict(source: str, file: Path) -> Frame:
 
 @click.command(params=[*TOKEN_FLAGS])
 @click.argument("source")
-@click.argument("path")
+@click.argument("path", required=False)
 @click.option(
     "--threshold", type=click.FloatRange(0, 1), default=0.5, help="What counts as firing, as a share of the maximum."
 )
 @listing("feature", "kind", "positives", "precision", "recall", "f1", "word_f1", "ngram_f1")
-def evaluate(source: str, path: str, **options: Any) -> Frame:
+def evaluate(source: str, path: str | None, **options: Any) -> Frame:
     """Score the rules on other text.
 
-    PATH is a cache that lists every firing of the same SAE.
+    PATH is a cache that lists every firing of the same SAE. Without it, the source's firing sample is used.
     """
     return syntaxlens.evaluate(source, path, **options)
 

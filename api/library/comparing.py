@@ -52,7 +52,8 @@ def occlusions(
 ) -> pl.DataFrame:
     """Pairs in which one feature is known to be silent where its pattern holds and another fires.
 
-    `firings` is a cache that lists every firing. Without one, little is known to be silent.
+    `firings` is a cache that lists every firing. Without one, the source's firing sample is used. If it has none
+    either, little is known to be silent. The column `text` says which it was.
     """
     from syntaxlens.analysis.compare import occlusion
     from syntaxlens.loader import full_cache

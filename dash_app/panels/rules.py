@@ -37,8 +37,11 @@ def _verdict(known: Row) -> list[Tag]:
     values = [
         (kind or "unknown", f"Kind: {KINDS[kind]}"),
         (decimal(known["syntax_score"]), "Syntax score: what structure gains over fixed words"),
-        (decimal(known["estimated_f1"]), "F1, an estimate from top contexts alone"),
     ]
+    if known["measured_f1"] is None:
+        values.append((decimal(known["estimated_f1"]), "F1, an estimate from top contexts alone"))
+    else:
+        values.append((decimal(known["measured_f1"]), "F1, measured on the firing sample, outside its own windows"))
     return [figures(values), *([warning(f"Caution: {known['note']}.")] if known["note"] else [])]
 
 

@@ -15,10 +15,20 @@ from syntaxlens.loader.prepare.mixing import Contribution, OneSAE
 from syntaxlens.loader.prepare.staging import StagedSource
 from syntaxlens.loader.readers import fields, names, neuronpedia_download, recognise
 from syntaxlens.loader.readers.names import Inferred
-from syntaxlens.loader.readers.records import Facts, Firings, Note, Origin, ReaderOptions, Record, WindowActivations
+from syntaxlens.loader.readers.records import (
+    Facts,
+    Firings,
+    Note,
+    Origin,
+    ReaderOptions,
+    Record,
+    Records,
+    SampleFirings,
+    WindowActivations,
+)
 
-# An input is a path, `neuronpedia:MODEL/SOURCE`, or the plain table in memory.
-Input = str | Path | pl.DataFrame | Iterable[Mapping[str, Any]] | Mapping[str, Any]
+# An input is a path, `neuronpedia:MODEL/SOURCE`, the plain table in memory, or ready-made records.
+Input = str | Path | Records | pl.DataFrame | Iterable[Mapping[str, Any]] | Mapping[str, Any]
 _MAX_SOURCE_NAME = 200
 _NOTES_FOR_A_FOLDER = 10
 _TABLE = Inferred("table")
@@ -62,6 +72,10 @@ class InputReader:
         files: dict[Path, tuple[Path, Path]] = {}
         local: list[Path] = []
         for number, given in enumerate(inputs, 1):
+            if isinstance(given, Records):
+                self._add(given.records, given.origin, _TABLE)
+                self.origins.append(given.origin)
+                continue
             if not isinstance(given, str | Path):
                 self._read_table(given, f"table {number}", options)
                 self.origins.append("a table in memory")
@@ -87,6 +101,12 @@ class InputReader:
                 self._note([Note(f"and {counted(more, 'more note')} on the files in {folder}")])
         self._note(recognise.missing_batches(local))
         self._name_layers()
+        for staged in self.sources.values():
+            if not staged.features and any(matrix.features for matrix in staged.sample_matrices.values()):
+                raise InputError(
+                    f"The input has a firing sample for {staged.name}, but no contexts. Load it together with the "
+                    "contexts of the same SAE, under one --source."
+                )
         if not any(staged.features or staged.described for staged in self.sources.values()):
             what = "none of the features that --features asks for" if self.sources else "no contexts"
             raise InputError("\n".join([f"{', '.join(self.origins)}: there are {what} in it.", *self.notes[:5]]))
@@ -110,6 +130,9 @@ class InputReader:
                 own_name, staged = record.source, self._staged(record.source, default)
             if isinstance(record, Origin):
                 staged.neuronpedia = fields.text(record.source)
+                continue
+            if isinstance(record, SampleFirings):
+                staged.add_sample(record, self.features.includes)
                 continue
             contributions[staged].add(record)
             wanted = self.features.includes(record.feature)

@@ -4,7 +4,8 @@ Nothing here touches the graph, so a bad record anywhere in the input changes no
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from syntaxlens.common.spool import Spool
 from syntaxlens.loader.options import Spelling
 from syntaxlens.loader.prepare.spelling_votes import SpellingVotes, Vote
 from syntaxlens.loader.readers.detokenize import repair_token
-from syntaxlens.loader.readers.records import Coverage, Facts, Firings, WindowActivations
+from syntaxlens.loader.readers.records import Coverage, Facts, Firings, SampleFirings, TokenMatrix, WindowActivations
 
 _FEATURES_IN_A_BUCKET = 512
 _CONTEXTS_IN_MEMORY = 100_000
@@ -25,6 +26,31 @@ _NEGATIVE = "negative activations (negate the values to study them)"
 _FIRINGS = pl.Schema(
     {"feature": pl.Int32, "record": pl.Int64, "token_list": pl.Int32, "position": pl.Int32, "activation": pl.Float64}
 )
+
+
+class FiringBuckets:
+    """Firings on disk, by ranges of features."""
+
+    def __init__(self, prefix: Path) -> None:
+        self._prefix = prefix
+        self._files: dict[int, list[Path]] = defaultdict(list)
+
+    def add(self, *columns: Sequence[Any] | np.ndarray) -> None:
+        frame = pl.DataFrame(dict(zip(_FIRINGS, columns, strict=True))).cast(_FIRINGS)
+        for (bucket,), rows in frame.group_by(pl.col("feature") // _FEATURES_IN_A_BUCKET):
+            path = Path(f"{self._prefix}-{bucket}-{len(self._files[bucket])}.parquet")
+            rows.write_parquet(path, compression="lz4")
+            self._files[bucket].append(path)
+
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        return (pl.read_parquet(files, glob=False) for _, files in sorted(self._files.items()))
+
+
+@dataclass
+class StagedMatrix:
+    first_record: int  # the record number of its first row
+    token_lists: np.ndarray  # each row's, or -1 until it is needed
+    features: set[int] = field(default_factory=set)  # those that the input lists for it
 
 
 class StagedSource:
@@ -42,13 +68,15 @@ class StagedSource:
         self.votes = SpellingVotes()
         self.special: set[str] = set()  # the tokens that the input's tokenizers call special
         self._list_numbers: dict[int, int] = {}
-        # For each token matrix: the record number of its first row, and each row's token list (-1 until it is needed).
-        self._matrices: dict[str, tuple[int, np.ndarray]] = {}
+        self.matrices: dict[str, StagedMatrix] = {}
+        # A firing sample that the input brings is kept apart, since it must not change the choice of contexts.
+        self.sample_matrices: dict[str, StagedMatrix] = {}
+        self.sample_buckets = FiringBuckets(folder / "sample")
         self._listed: dict[int, set[int]] = defaultdict(set)  # the token lists of each feature's rows, if `keep_silent`
         self._records = 0
         self._contexts: list[tuple[int, int, int, np.ndarray, np.ndarray]] = []
         self._waiting_firings = 0
-        self._buckets: dict[int, list[Path]] = defaultdict(list)
+        self._buckets = FiringBuckets(folder / "firings")
         self._facts = Spool[tuple[dict[str, Any], Spelling | None]](folder / "facts")
         self._facts_of: dict[int, list[int]] = defaultdict(list)
 
@@ -71,22 +99,36 @@ class StagedSource:
             self._flush()
 
     def add_firings(self, firings: Firings, wanted: np.ndarray) -> None:
-        matrix = firings.matrix
-        if matrix.name not in self._matrices:
-            self._matrices[matrix.name] = self._records, np.full(matrix.shape[0], -1, np.int32)
+        if firings.matrix.name not in self.matrices:
+            self.corpus_tokens += firings.matrix.shape[0] * firings.matrix.shape[1]
+        staged = self._staged_matrix(firings.matrix, self.matrices)
+        self.coverage.add(firings.coverage)
+        staged.features.update(np.unique(firings.feature[wanted]).tolist())
+        self.features |= staged.features
+        self.left_out[_NEGATIVE] += int(np.count_nonzero(wanted & (firings.activation < 0)))
+        self._buckets.add(*self._columns(firings, wanted, staged, self._keep_silent or firings.coverage == "corpus"))
+
+    def add_sample(self, sample: SampleFirings, is_wanted: Callable[[np.ndarray], np.ndarray]) -> None:
+        staged = self._staged_matrix(sample.firings.matrix, self.sample_matrices)
+        staged.features.update(sample.features[is_wanted(sample.features)].tolist())
+        self.sample_buckets.add(*self._columns(sample.firings, is_wanted(sample.firings.feature), staged, True))
+
+    def _staged_matrix(self, matrix: TokenMatrix, known: dict[str, StagedMatrix]) -> StagedMatrix:
+        if matrix.name not in known:
+            known[matrix.name] = StagedMatrix(self._records, np.full(matrix.shape[0], -1, np.int32))
             self._records += matrix.shape[0]
             self.special |= matrix.special
-            self.corpus_tokens += matrix.shape[0] * matrix.shape[1]
-        first, lists = self._matrices[matrix.name]
-        self.coverage.add(firings.coverage)
-        self.features.update(np.unique(firings.feature[wanted]).tolist())
-        self.left_out[_NEGATIVE] += int(np.count_nonzero(wanted & (firings.activation < 0)))
-        keep = wanted & (firings.activation > 0)
-        rows = firings.row[keep]
-        unseen = np.flatnonzero(lists < 0) if self._keep_silent else np.unique(rows[lists[rows] < 0])
+        return known[matrix.name]
+
+    def _columns(self, firings: Firings, wanted: np.ndarray, staged: StagedMatrix, all_rows: bool) -> list[np.ndarray]:
+        """Take in the rows in which something fires, or `all_rows`. Return the wanted firings as `_FIRINGS`."""
+        keep, lists = wanted & (firings.activation > 0), staged.token_lists
+        rows = firings.row[keep].astype(np.int64)
+        unseen = np.flatnonzero(lists < 0) if all_rows else np.unique(rows[lists[rows] < 0])
         for row in unseen.tolist():
-            lists[row] = self._intern(matrix.row(row), matrix.spelling)
-        self._write(firings.feature[keep], first + rows, lists[rows], firings.position[keep], firings.activation[keep])
+            lists[row] = self._intern(firings.matrix.row(row), firings.matrix.spelling)
+        records = staged.first_record + rows
+        return [firings.feature[keep], records, lists[rows], firings.position[keep], firings.activation[keep]]
 
     def add_facts(self, facts: Facts) -> None:
         if facts.whole:
@@ -133,8 +175,7 @@ class StagedSource:
     def buckets(self) -> Iterator[pl.DataFrame]:
         """Yield the firings, a range of features at a time, in the order of the features."""
         self._flush()
-        for _, files in sorted(self._buckets.items()):
-            yield pl.read_parquet(files, glob=False)
+        yield from self._buckets
 
     def _intern(self, tokens: list[str], spelling: Spelling | None) -> int:
         """Return the number of this list of tokens, storing the list if it is new."""
@@ -149,12 +190,5 @@ class StagedSource:
             *columns, positions, values = zip(*self._contexts, strict=True)
             counts = list(map(len, positions))
             repeated = (np.repeat(column, counts) for column in columns)
-            self._write(*repeated, np.concatenate(positions), np.concatenate(values))
+            self._buckets.add(*repeated, np.concatenate(positions), np.concatenate(values))
             self._contexts, self._waiting_firings = [], 0
-
-    def _write(self, *columns: Sequence[Any] | np.ndarray) -> None:
-        frame = pl.DataFrame(dict(zip(_FIRINGS, columns, strict=True))).cast(_FIRINGS)
-        for (bucket,), rows in frame.group_by(pl.col("feature") // _FEATURES_IN_A_BUCKET):
-            path = self.folder / f"firings-{bucket}-{len(self._buckets[bucket])}.parquet"
-            rows.write_parquet(path, compression="lz4")
-            self._buckets[bucket].append(path)

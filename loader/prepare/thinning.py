@@ -6,13 +6,19 @@ In such an input, a missing firing does not mean that the feature was silent, so
 import numpy as np
 import polars as pl
 
-from syntaxlens.loader.prepare.selection import is_thinned
+from syntaxlens.loader.prepare.selection import is_thinned, located
 from syntaxlens.loader.prepare.staging import StagedSource
+from syntaxlens.loader.prepare.windows import Windows
 
 
-def why_incomplete(staged: StagedSource, firings: pl.DataFrame, windows: int) -> str | None:
-    """Return a reason to think that the input does not list every firing in its `windows`, or None."""
-    if firings.is_empty():
+def why_incomplete(staged: StagedSource, windows: Windows) -> str | None:
+    """Return a reason to think that the input does not list every firing in its windows, or None."""
+    total, has_firing, summaries = int(np.count_nonzero(windows.characters)), np.zeros(len(windows.ids), bool), []
+    for bucket in staged.buckets():
+        firings = located(bucket, windows).filter(pl.col("start") >= 0)
+        has_firing[firings["window"].to_numpy()] = True
+        summaries.append(_by_feature(firings))
+    if not has_firing.any():
         return "nothing fires in it"
     if "firings" in staged.coverage:
         return "it lists single firings"
@@ -20,21 +26,25 @@ def why_incomplete(staged: StagedSource, firings: pl.DataFrame, windows: int) ->
         return "Neuronpedia keeps only some contexts of each feature"
     if "windows" in staged.coverage and not staged.has_every_row():
         return "some features have no row for some of its windows, not even one of zeros"
+    features = pl.concat(summaries)
+    counts = features["windows"].to_numpy()
+    if is_thinned(counts, total):
+        return "several features stop at the same number of windows"
+    if has_firing.sum() >= total and _expects_silent_windows(counts, total):
+        return "something fires in each of its windows, as if they were chosen for that"
+    if features.select(_lacks_weak_windows(total).mean()).item() >= 0.5:
+        return "it lacks the windows in which a feature fires only weakly"
+    return None
+
+
+def _by_feature(firings: pl.DataFrame) -> pl.DataFrame:
     peaks = firings.group_by("feature", "window").agg(peak=pl.col("activation").max(), low=pl.col("activation").min())
     weakest_peak = pl.col("peak").min()
-    features = peaks.group_by("feature").agg(
+    return peaks.group_by("feature").agg(
         windows=pl.len(),
         weakest_share=weakest_peak / pl.col("peak").max(),
         windows_with_weaker=(pl.col("low") < weakest_peak).sum(),  # that have a firing below its weakest peak
     )
-    counts = features["windows"].to_numpy()
-    if is_thinned(counts, windows):
-        return "several features stop at the same number of windows"
-    if peaks["window"].n_unique() >= windows and _expects_silent_windows(counts, windows):
-        return "something fires in each of its windows, as if they were chosen for that"
-    if features.select(_lacks_weak_windows(windows).mean()).item() >= 0.5:
-        return "it lacks the windows in which a feature fires only weakly"
-    return None
 
 
 def _expects_silent_windows(counts: np.ndarray, windows: int) -> bool:

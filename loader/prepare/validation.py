@@ -3,7 +3,7 @@
 import numpy as np
 
 from syntaxlens.loader.options import Options
-from syntaxlens.loader.prepare import selection
+from syntaxlens.loader.prepare import sampling, selection
 from syntaxlens.loader.prepare.staging import StagedSource
 from syntaxlens.loader.prepare.windows import Windows
 from syntaxlens.loader.readers.decoder import Decoder
@@ -18,4 +18,5 @@ class ValidatedSource:
         self.refusal = staged.refusal(options.spelling)  # a message, if none of it may be written
         self.windows = Windows(staged, pipeline.name, options.spelling, options.special)
         self.selection = selection.select(staged, self.windows, options.top, options.weaker)
+        self.sample = sampling.offer(staged, self.windows, self.selection.coverage)
         self.decoder = Decoder(options.decoder, np.array(sorted(staged.features), int)) if options.decoder else None

@@ -35,7 +35,7 @@ class Windows:
         extra = frozenset([*staged.special, *special])
         self._texts = Spool[Text](staged.folder / "texts")
         self._spans_file = staged.folder / "spans"
-        ids, lengths, first_span = [], array("q"), array("q", [0])
+        ids, lengths, has_words, first_span = [], array("q"), array("b"), array("q", [0])
         with self._spans_file.open("wb") as file:
             for tokens, declared, vote in staged.token_lists:
                 self.special.update(markers := special_tokens.among(tokens, extra))
@@ -46,10 +46,12 @@ class Windows:
                 file.write(spans.tobytes())
                 ids.append(window_id(parser, text))
                 lengths.append(len(text.text))
+                has_words.append(any(text.text[start:end].strip() for start, end in text.segments))
                 first_span.append(first_span[-1] + len(tokens))
         hashes = np.array(ids, "S32")
         self.ids, self._text_of, self._window_of = np.unique(hashes, return_index=True, return_inverse=True)
         self.characters = np.array(lengths, np.int64)[self._text_of]
+        self.has_words = np.array(has_words, bool)[self._text_of]
         self._first_span = np.array(first_span)
 
     def id(self, window: int) -> str:
@@ -58,9 +60,12 @@ class Windows:
     def text(self, window: int) -> Text:
         return self._texts[self._text_of[window]]
 
+    def of(self, token_list: np.ndarray) -> np.ndarray:
+        return self._window_of[token_list].astype(np.int32)
+
     def locate(self, token_list: np.ndarray, position: np.ndarray) -> dict[str, np.ndarray]:
         """Find model tokens in the text: their `window`, `start` and `end`. A token that is left out has a negative
         start.
         """
         spans = np.memmap(self._spans_file, np.int32, "r").reshape(-1, 2)[self._first_span[token_list] + position]
-        return {"window": self._window_of[token_list].astype(np.int32), "start": spans[:, 0], "end": spans[:, 1]}
+        return {"window": self.of(token_list), "start": spans[:, 0], "end": spans[:, 1]}

@@ -18,6 +18,7 @@ from syntaxlens.loader.readers import (
     fields,
     gemma_scope,
     neuronpedia,
+    sample_file,
     table,
     tensors,
     text_files,
@@ -162,6 +163,8 @@ def _may_be_data(file: Path) -> bool:
 
 def _read(file: Path, options: ReaderOptions) -> Iterator[Record]:
     suffix = text_files.suffix(file)
+    if file.suffix.lower() == ".parquet" and sample_file.is_sample(file):
+        return sample_file.read(file, options)
     if suffix in _ROWS:
         prefix = f"{file}: row " if _ROWS[suffix] is table.parquet_rows else f"{file}:"
         return read_rows(_ROWS[suffix](file), prefix, replace(options, file=file))

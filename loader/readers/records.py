@@ -1,6 +1,6 @@
 """What readers hand to the loader, whatever the format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -62,6 +62,22 @@ class Firings:
 
 
 @dataclass
+class SampleFirings:
+    """A firing sample that comes beside an input's contexts. It gives no contexts itself.
+
+    The rows of the matrix must have been chosen with no regard to what fires in them. The records of one matrix
+    together list every firing of `features` in all its rows.
+    """
+
+    firings: Firings
+    features: np.ndarray  # those that never fire there too
+
+    @property
+    def source(self) -> str:
+        return self.firings.source
+
+
+@dataclass
 class Facts:
     """What an input says of a feature besides its contexts, as properties of its node."""
 
@@ -86,4 +102,12 @@ class Origin:
     source: str
 
 
-Record = WindowActivations | Firings | Facts | Note | Origin
+Record = WindowActivations | Firings | SampleFirings | Facts | Note | Origin
+
+
+@dataclass
+class Records:
+    """An input that is made in memory and needs no reader."""
+
+    origin: str  # what the source's `inputs` and any message call it
+    records: Iterable[Record]

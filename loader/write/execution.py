@@ -12,11 +12,12 @@ from syntaxlens.analysis.maps import layout
 from syntaxlens.common.chunks import by_count
 from syntaxlens.common.errors import DatabaseError
 from syntaxlens.common.terminal import counted
-from syntaxlens.loader.prepare import contexts, parses
+from syntaxlens.loader.prepare import contexts, parses, sampling
 from syntaxlens.loader.readers.records import Coverage
 from syntaxlens.loader.write import importer, removal, writer
 from syntaxlens.loader.write.plan import Plan
 from syntaxlens.loader.write.writer import CYPHER, set_source
+from syntaxlens.queries.readback import firing_sample
 from syntaxlens.store import schema
 from syntaxlens.store.database import Database, Row
 
@@ -45,9 +46,10 @@ def execute(db: Database, plan: Plan) -> None:
         # A new source is listed at once. One that has features stays usable while the input is parsed.
         if not changes.stored:
             set_source(db, name, unfinished)
-        payload = _parse(db, plan) if plan.to_write else None
+        payload = _parse(db, plan) if plan.to_write or plan.sample.to_write else None
         if plan.needs_analysis:
             set_source(db, name, unfinished)
+        plan.sample.forget_stale()
         if payload:
             if not changes.kept and not plan.owed:  # the payload is the whole source, so it need not be read back
                 analysis.begin(payload.streamed(), properties)
@@ -57,9 +59,11 @@ def execute(db: Database, plan: Plan) -> None:
                 importer.suits(db, payload) and importer.write(db, payload, unfinished, plan.checked.staged.folder)
             ):
                 writer.write(db, payload, changes.renewed)
+            if payload.sample:
+                plan.sample.write(payload.sample)
         _write_facts(db, plan)
         if plan.needs_analysis and not plan.owed:
-            if changes.replaced or plan.source.get("complete") is False:
+            if changes.replaced or plan.sample.is_redrawn or plan.source.get("complete") is False:
                 removal.free_windows(db, name)
             analysis.finish()
             schema.await_indexes(db)
@@ -68,7 +72,8 @@ def execute(db: Database, plan: Plan) -> None:
 
 def revision(db: Database, source: str) -> str:
     """Hash the source's present state. Caches are keyed by the result."""
-    return hashlib.sha256(repr(db.rows(CYPHER["revision"], source=source)).encode()).hexdigest()[:16]
+    sample = *firing_sample.window_ids(db, source), *sorted(firing_sample.features(db, source))
+    return hashlib.sha256(repr([*db.rows(CYPHER["revision"], source=source), *sample]).encode()).hexdigest()[:16]
 
 
 def _source_properties(plan: Plan) -> Row:
@@ -96,10 +101,16 @@ def _parse(db: Database, plan: Plan) -> writer.Payload:
     tokens = parses.Parses(db, parses.folder_of(checked.name), checked.windows, checked.pipeline, options.scheduler)
     selection = replace(checked.selection, candidates=plan.candidates)
     found = contexts.build(selection, checked.windows, tokens, options.top, checked.staged.folder)
+    sample = None
+    if checked.sample and plan.sample.to_write:
+        file = checked.staged.folder / "sampled"
+        sample = sampling.Parts(
+            checked.sample, plan.sample.to_write, plan.sample.windows, checked.windows, tokens, file
+        )
     summary.contexts, summary.windows, summary.parsed = found.count, len(found.windows), tokens.parsed
     summary.outliers = found.outliers
     summary.left_out["repeats of a sentence"] = found.repeats
-    return writer.Payload(checked.name, plan.to_write, checked.windows, tokens, found)
+    return writer.Payload(checked.name, plan.to_write, checked.windows, tokens, found, sample)
 
 
 def _write_facts(db: Database, plan: Plan) -> None:

@@ -35,7 +35,7 @@ _OPTIONS = [
 
 def suits(db: Database, payload: Payload) -> bool:
     """Tell whether the payload is large enough for the importer to pay, and the database is free to be replaced."""
-    is_large = payload.windows.characters[payload.contexts.windows.to_numpy()].sum() >= MIN_CHARACTERS
+    is_large = payload.windows.characters[payload.used.to_numpy()].sum() >= MIN_CHARACTERS
     return bool(is_large) and _is_free(db)
 
 
@@ -46,7 +46,7 @@ def write(db: Database, payload: Payload, source: Row, folder: Path) -> bool:
     """
     assert db.server
     files = _Files(folder / "import")
-    with progress(f"Importing {counted(len(payload.contexts.windows), 'window')}"):
+    with progress(f"Importing {counted(len(payload.used), 'window')}"):
         _write_tables(files, payload, source)
         aside = Server(files.folder)
         (files.folder / "arguments").write_text("\n".join([*_OPTIONS, *files.arguments]))
@@ -115,7 +115,7 @@ def _write_tables(files: _Files, payload: Payload, properties: Row) -> None:
     files.nodes("Syntaxlens", pl.DataFrame({"format": [FORMAT_VERSION]}))
     source = files.nodes("Source", pl.DataFrame([properties | {"name": payload.source}]))
     first_token = np.zeros(len(payload.windows.ids), np.int64)
-    for tokens in payload.parses.parts(payload.contexts.windows):
+    for tokens in payload.parses.parts(payload.used):
         sentence_rows = sentences(tokens)
         numbers, first_rows = np.unique(tokens["window"].to_numpy(), return_index=True)
         texts = [(payload.windows.id(window), payload.windows.text(window).text) for window in numbers]

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 
+import numpy as np
 import polars as pl
 
 from syntaxlens.common import folders, processes
@@ -13,6 +14,7 @@ from syntaxlens.loader.prepare import parses, selection
 from syntaxlens.loader.prepare.validation import ValidatedSource
 from syntaxlens.loader.summary import Summary
 from syntaxlens.loader.write.changes import Changes
+from syntaxlens.loader.write.sample_changes import SampleChanges
 from syntaxlens.store.database import Database
 
 # These costs are measured in docs/performance.md. The disk is what a load needs at most, with its working files.
@@ -25,6 +27,7 @@ class Plan:
         self.checked, self.options, self.origins = checked, options, origins
         self.changes = Changes(db, checked, options, origins)
         self.source, self.to_write = self.changes.source, self.changes.to_write
+        self.sample = SampleChanges(db, checked, self.changes, options.replace)
         offered, stored = checked.selection.fingerprints.keys(), self.changes.stored.keys() - self.changes.dropped
         self.described = sorted(checked.staged.described & (offered | stored))
         self.candidates = checked.selection.candidates.filter(pl.col("feature").is_in(list(self.to_write)))
@@ -48,7 +51,7 @@ class Plan:
 
     @property
     def needs_analysis(self) -> bool:
-        return bool(self.to_write or self.changes.directions or not self.source.get("complete"))
+        return bool(self.to_write or self.sample or self.changes.directions or not self.source.get("complete"))
 
     def _refuse_conflicts(self, replace: bool) -> None:
         checked, changes = self.checked, self.changes
@@ -78,7 +81,8 @@ class Plan:
                 what = "activations (another checkpoint, or other text)"
             elif changes.replaced:
                 what = "contexts (the same activations, but another --top, --weaker or other setting)"
-            losses = f" --replace would also drop {changes.losses()}." if changes.losses() else ""
+            lost = "; ".join(filter(None, [changes.losses(), self.sample.losses()]))
+            losses = f" --replace would also drop {lost}." if lost else ""
             raise InputError(
                 f"{name} already has {counted(len(changed), 'feature')} of this input, such as {min(changed)}, with "
                 f"other {what}. Nothing was changed. "
@@ -89,9 +93,10 @@ class Plan:
         staged, windows, offered = self.checked.staged, self.checked.windows, self.checked.selection.fingerprints
         contexts = self.candidates.filter(selection.is_kept(options.top))
         used = contexts["window"].unique().to_numpy()
-        new = used[~parses.stored(db, windows, used)]
+        needed = np.union1d(used, self.sample.windows) if self.sample.to_write else used
+        new = needed[~parses.stored(db, windows, needed)]
         characters = int(windows.characters[new].sum())
-        seconds = _FIXED_SECONDS if self.to_write else 0.0
+        seconds = _FIXED_SECONDS if self.to_write or self.sample else 0.0
         seconds += characters / _PARSED_PER_CORE_SECOND / processes.workers()
         seconds += characters / _WRITTEN_PER_SECOND + len(contexts) / _CONTEXTS_PER_SECOND
         return Summary(
@@ -106,7 +111,7 @@ class Plan:
             parsed=len(new),
             left_out=dict(staged.left_out),
             special_tokens=dict(sorted(windows.special.items(), key=lambda item: (-item[1], item[0]))),
-            notes=[*self.changes.notes(), *self._notes_on_gaps()],
+            notes=[*self.changes.notes(), *self.sample.notes(), *self._notes_on_gaps()],
             dry_run=options.dry_run,
             seconds=seconds,
             disk_bytes=characters * _BYTES_PER_CHARACTER + len(contexts) * _BYTES_PER_CONTEXT,

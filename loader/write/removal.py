@@ -6,7 +6,7 @@ from syntaxlens.common.terminal import counted, progress
 from syntaxlens.loader.prepare import parses
 from syntaxlens.queries.browse import listings
 from syntaxlens.queries.mining import mining
-from syntaxlens.queries.readback import tables
+from syntaxlens.queries.readback import firing_sample, tables
 from syntaxlens.store import schema
 from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
@@ -21,6 +21,7 @@ def remove(db: Database, source: str) -> None:
     with schema.writing(db):
         pending = tables.feature_indexes(db, source)
         db.write(CYPHER["set_source"], source=source, properties={"complete": False, "pending": pending})
+        firing_sample.reset(db, source)
         remove_features(db, source, pending)
         mining.free_patterns(db)
         free_windows(db, source)
@@ -34,7 +35,7 @@ def remove_features(db: Database, source: str, indexes: list[int]) -> None:
 
 
 def free_windows(db: Database, source: str) -> None:
-    """Detach the windows in which the source no longer has a context, and delete those that no other source has."""
+    """Detach the windows that the source no longer needs, and delete those that no other source has."""
     ids = [row["id"] for row in db.rows(CYPHER["idle_windows"], source=source)]
     _in_batches(db, "release_windows", source, ids, f"Releasing {counted(len(ids), 'window')}")
 

@@ -10,7 +10,7 @@ import polars as pl
 from syntaxlens.common.chunks import by_weight
 from syntaxlens.common.feature_ids import feature_id, id_column
 from syntaxlens.common.terminal import counted, progress
-from syntaxlens.loader.prepare import parses
+from syntaxlens.loader.prepare import parses, sampling
 from syntaxlens.loader.prepare.contexts import Contexts
 from syntaxlens.loader.prepare.windows import Windows
 from syntaxlens.parsing.columns import FOLLOWS, sentences
@@ -34,11 +34,18 @@ class Payload:
     windows: Windows
     parses: parses.Parses
     contexts: Contexts
+    sample: sampling.Parts | None
+
+    @property
+    def used(self) -> pl.Series:
+        """The numbers of the windows that hold a context or are in the firing sample, ascending."""
+        used = self.contexts.windows
+        return pl.concat([used, self.sample.windows]).unique().sort() if self.sample else used
 
     def streamed(self) -> Streamed:
         """Give the payload in the form that the analyses read."""
         edges = ((peaks, firings) for _, peaks, firings in self.feature_batches())
-        return Streamed(self.parses.parts(self.contexts.windows), edges)
+        return Streamed(self.parses.parts(self.used), edges, self.sample.as_sample() if self.sample else None)
 
     def feature_batches(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]]:
         """Yield the features' properties, peaks and firings, for as many features at a time as fit in memory."""
@@ -67,6 +74,8 @@ def set_source(db: Database, source: str, properties: Row) -> None:
 def write(db: Database, payload: Payload, renewed: set[int]) -> None:
     """Write the payload. Stored features keep their explanations and directions, unless they are in `renewed`."""
     _write_windows(db, payload)
+    if not payload.fingerprints:  # the load adds only a firing sample
+        return
     with progress(f"Writing {counted(len(payload.fingerprints), 'feature')}", len(payload.fingerprints)) as advance:
         for features, peaks, firings in payload.feature_batches():
             rows = _sentence_rows(peaks, firings, payload.windows)
@@ -82,7 +91,7 @@ def write(db: Database, payload: Payload, renewed: set[int]) -> None:
 
 
 def _write_windows(db: Database, payload: Payload) -> None:
-    used = payload.contexts.windows
+    used = payload.used
     is_stored = parses.stored(db, payload.windows, used.to_numpy())
     for numbers in used.filter(is_stored).to_frame().iter_slices(5000):
         db.write(CYPHER["link_windows"], source=payload.source, ids=list(map(payload.windows.id, numbers["window"])))

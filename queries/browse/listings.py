@@ -163,7 +163,7 @@ def rules(db: Database, name: str) -> pl.DataFrame:
     known = whole_feature(db, name) if is_feature else whole_source(db, name)
     schema: dict[str, Any] = {
         **{"id": _TEXT, "rules": pl.List(_TEXT), "kind": _TEXT, "syntax_score": _REAL, "estimated_f1": _REAL},
-        **{"prose": _REAL, "strong": _WHOLE, "max_activation": _REAL},
+        **{"measured_f1": _REAL, "prose": _REAL, "strong": _WHOLE, "max_activation": _REAL},
         **{"word_rules": pl.List(_TEXT), "ngram_rules": pl.List(_TEXT)},
     }
     note = (

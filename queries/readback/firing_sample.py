@@ -52,6 +52,13 @@ def window_ids(db: Database, source: str) -> list[str]:
     return sorted(db.rows(CYPHER["sample_windows"], source=source)[0]["ids"])
 
 
+def own_windows(db: Database, source: str) -> dict[int, list[int]]:
+    """By feature, the positions among the sample's windows of those that its analyses rest on."""
+    position = {window_id: n for n, window_id in enumerate(window_ids(db, source))}
+    rows = db.rows(CYPHER["own_sample_windows"], source=source)
+    return {row["feature"]: [position[window_id] for window_id in row["ids"]] for row in rows}
+
+
 def reset(db: Database, source: str, ids: Sequence[str] = (), copies: Mapping[str, str] | None = None) -> None:
     """Delete the sample, and begin one that covers no feature yet on these windows, which the source must have."""
     db.write(CYPHER["clear_sample"], CYPHER["mark_sample"], source=source, ids=list(ids), copies=dict(copies or {}))

@@ -69,6 +69,13 @@ def stream_source(db: Database, source: str) -> Streamed:
     return Streamed(_parts(db, ids), edges(), firing_sample.read(db, source, ids))
 
 
+def read_sample(db: Database, source: str) -> tuple[Iterator[pl.DataFrame], firing_sample.FiringSample] | None:
+    """Read the firing sample, if there is one, and the tokens (in parts) of its windows alone."""
+    ids = firing_sample.window_ids(db, source)
+    sample = firing_sample.read(db, source, ids)
+    return (_parts(db, ids), sample) if sample else None
+
+
 def _edges(db: Database, source: str, indexes: Sequence[int]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Read `PEAKS` and `FIRINGS`, with the windows' ids in place of their numbers."""
 
