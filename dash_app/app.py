@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-import dash_cytoscape
+import dash_cytoscape  # noqa: F401  # Dash serves the scripts of the component packages that are imported
 import dash_mantine_components as dmc
 import flask
 from dash import MATCH, ClientsideFunction, Dash, Input, Output, State, _dash_renderer, dcc, html
@@ -13,6 +13,9 @@ from syntaxlens.dash_app.framework import Size, as_json, markup, routing, tag
 from syntaxlens.dash_app.framework.access import Access, protect
 from syntaxlens.dash_app.framework.settings import SETTINGS
 from syntaxlens.dash_app.pages import PAGES
+from syntaxlens.dash_app.pictures import files
+from syntaxlens.dash_app.pictures.canvas import Canvas
+from syntaxlens.dash_app.pictures.shapes import Drawing
 from syntaxlens.store.database import Database
 
 _THEME = {"primaryColor": "indigo", "primaryShade": 8, "fontFamily": "var(--font)", "defaultRadius": "sm"}
@@ -20,7 +23,6 @@ _THEME = {"primaryColor": "indigo", "primaryShade": 8, "fontFamily": "var(--font
 
 def create_app(db: Database, access: Access) -> Dash:
     _dash_renderer._set_react_version("19.2.4")  # Mantine needs React 19, and Dash has no public way to choose it
-    dash_cytoscape.load_extra_layouts()  # this bundle has the SVG export
     app = Dash(
         __name__,
         assets_folder=str(Path(__file__).with_name("assets")),
@@ -64,9 +66,9 @@ def _wire(app: Dash, db: Database) -> None:
     @app.server.get("/_framework.js")
     def script() -> flask.Response:
         table = json.dumps({name: setting._asdict() for name, setting in SETTINGS.items()})
-        files = (file.read_text("utf-8") for file in sorted(Path(routing.__file__).parent.glob("*.js")))
+        scripts = (file.read_text("utf-8") for file in sorted(Path(routing.__file__).parent.glob("*.js")))
         start = f"window.syntaxlens = {{ settings: {table} }}; window.dash_clientside ??= {{}};"
-        return flask.Response("\n".join([start, *files]), mimetype="text/javascript")
+        return flask.Response("\n".join([start, *scripts]), mimetype="text/javascript")
 
     # An ordinary Dash callback is slower than this route. docs/app.md has the figure.
     @app.server.post("/_show")
@@ -77,6 +79,13 @@ def _wire(app: Dash, db: Database) -> None:
     @app.server.post("/_state")
     def state() -> flask.Response:
         return as_json({"state": routing.state(db)})
+
+    @app.server.post("/_draw")
+    def draw() -> flask.Response:
+        """The picture that is on screen, as a file."""
+        asked = flask.request.get_json()
+        drawing = Drawing.of(Canvas.of(asked["elements"]), asked["description"])
+        return flask.Response(files.as_file(drawing, asked["format"]), mimetype=files.FORMATS[asked["format"]])
 
     def in_browser(name: str, *dependencies: Any, at_start: bool = False) -> None:
         app.clientside_callback(ClientsideFunction("address", name), *dependencies, prevent_initial_call=not at_start)

@@ -1,5 +1,6 @@
 """A source's features as one table, and those among them that the address selects."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -69,10 +70,18 @@ class Atlas:
 
     @property
     def colouring(self) -> str:
-        return self.request.address.choice("colour", self.offered(CATEGORIES | SCORES) or CATEGORIES)
+        return self.request.address.choice("colour", self.colourings or CATEGORIES)
+
+    @property
+    def colourings(self) -> dict[str, str]:
+        """The titles of those that the source offers. `tag` stays while it is chosen, though the last tag has gone."""
+        has_tags = self.request.tags or self.request.address["colour"] == "tag"
+        return self.offered(CATEGORIES | SCORES) | ({"tag": "tag"} if has_tags else {})
 
     @cached_property
     def coloured(self) -> "Coloured":
+        if self.colouring == "tag":
+            return _by_tags(self.features, self.map, self.request.tags)
         return self.request.read(_coloured, self.request.source, self.map, self.colouring)
 
     @cached_property
@@ -89,6 +98,8 @@ class Atlas:
         if family := address["family"]:
             members = self.request.ask(families.splits, self.request.source).filter(family=family)["feature"]
             found = found.filter(pl.col("id").is_in(members.to_list()))
+        if address["tag"]:
+            found = found.filter(pl.col("id").is_in(self.request.tags.get(address["tag"], [])))
         if address["only"]:
             found = found.filter(pl.col("group").is_in(address["only"].split("|")))
         return self.in_lasso(found)
@@ -138,6 +149,21 @@ def _coloured(db: Database, source: str, revision: object, layout: str, colourin
     if features.select(named.is_null().any()).item():
         groups.append(rest)
     return Coloured(groups, features.with_columns(x=place.get(0), y=place.get(1), group=named.fill_null(rest.name)))
+
+
+def _by_tags(features: pl.DataFrame, layout: str, tags: dict[str, list[str]]) -> Coloured:
+    """Each set of tags is a group. The untagged come first, so that the others are drawn on top."""
+    own = defaultdict(list)
+    for name, members in sorted(tags.items()):
+        for feature in members:
+            own[feature].append(f"#{name.replace('|', '¦')}")  # the setting `only` puts | between groups
+    joined = {feature: " ".join(names) for feature, names in own.items()}
+    points = features.with_columns(tags=pl.col("id").replace_strict(joined, default=None, return_dtype=pl.String))
+    groups, named = _categories(points["tags"].drop_nulls())
+    untagged, rest = Group("untagged", colours.UNLIT), Group("other tags", colours.OTHER)
+    group = pl.when(pl.col("tags").is_null()).then(pl.lit(untagged.name)).otherwise(named.fill_null(rest.name))
+    points = points.with_columns(x=pl.col(layout).list.get(0), y=pl.col(layout).list.get(1), group=group)
+    return Coloured([each for each in (untagged, *groups, rest) if each.name in points["group"]], points)
 
 
 def _categories(values: pl.Series) -> tuple[list[Group], pl.Expr]:

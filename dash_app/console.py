@@ -44,13 +44,17 @@ def all_rows(db: Database, asked: Address) -> pl.DataFrame:
 def _run(db: Database, asked: Address, **limits: Any) -> guard.Answer:
     if not asked["cypher"].strip():
         raise InputError("Write a query, or choose a question.")
-    parameters = _from_form(db, asked) | _from_json(asked["parameters"])
+    values = parameters(db, asked)
     if not _running.acquire(blocking=False):
         raise QueryError(f"{AT_ONCE} queries are running already. Try again in a moment.")
     try:
-        return guard.run(db, asked["cypher"], parameters, **limits)
+        return guard.run(db, asked["cypher"], values, **limits)
     finally:
         _running.release()
+
+
+def parameters(db: Database, asked: Address) -> dict[str, Any]:
+    return _from_form(db, asked) | _from_json(asked["parameters"])
 
 
 def _from_form(db: Database, asked: Address) -> dict[str, Any]:

@@ -101,9 +101,9 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
-def save_buttons(selector: str, filename: str) -> list[Tag]:
+def save_buttons(selector: str, filename: str, kinds: Sequence[str] = ("svg", "png", "pdf")) -> list[Tag]:
     """Download the picture or the map that the CSS selector finds."""
-    return [save_button(selector, filename, kind) for kind in ("svg", "png")]
+    return [save_button(selector, filename, kind) for kind in kinds]
 
 
 def save_button(selector: str, filename: str, kind: str) -> Tag:

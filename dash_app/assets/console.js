@@ -179,6 +179,7 @@
         children,
         h("button", { className: "primary", disabled: !editor || isRunning }, isRunning ? "Running…" : "Run"),
         h("button", { type: "button", className: "primary plain", disabled: !isRunning, onClick: stop }, "Cancel"),
+        h(lens.SaveAs, { kind: "query", settings: typed, className: "primary plain", disabled: !editor }),
       ),
       h(History),
       answer && answer.state !== state && h("p", { className: "doubt" }, "The graph may have changed since this query ran. Run it again."),

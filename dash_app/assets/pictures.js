@@ -4,15 +4,6 @@
   const { h } = lens;
   const graphIn = (element) => element.querySelector(".canvas")._cyreg.cy;
 
-  function pictureFile(frame, format) {
-    frame.reveal();
-    const cy = graphIn(frame);
-    if (format === "svg") return new Blob([cy.svg({ full: true, bg: "white" })], { type: "image/svg+xml" });
-    const { w, h: height } = cy.elements().boundingBox();
-    const scale = Math.min(4, 16000 / Math.max(w, height), Math.sqrt(1e8 / (w * height))); // browsers refuse a larger canvas
-    return cy.png({ full: true, bg: "white", scale, output: "blob" });
-  }
-
   const scrolled = {}; // each picture's last scroll position, by its name
   const keys = new WeakMap();
   let drawings = 0;
@@ -52,7 +43,7 @@
         const more = rows?.upTo(y) ?? [];
         if (more.length) cy.add(more);
       };
-      element.file = (format) => pictureFile(element, format);
+      element.file = async (format) => (await lens.send("/_draw", { elements, description, format })).blob();
       let timer;
       const fill = () => {
         element.reveal(rows.reached + ROWS_AHEAD);

@@ -102,6 +102,8 @@
     last.shown = last.shown.slice(0, 1);
   };
 
+  lens.refresh = ask; // after a change of the notes
+
   window.dash_clientside.address = {
     start: () => void start(),
     set(value, id) {

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, TypeVar, cast
 
 from syntaxlens.dash_app.framework.address import Address
+from syntaxlens.queries.notes import reading
 from syntaxlens.store.database import Database, Row
 
 Props = dict[str, dict[str, Any]]  # new properties, by component id
@@ -39,6 +40,11 @@ class PageRequest:
         """Changes when a source is added, changed or removed, and when the database comes back from a failure."""
         return str(hash((self.db.connections, repr(self.sources))))
 
+    @cached_property
+    def tags(self) -> dict[str, list[str]]:
+        """The source's features that have each tag. A revision does not cover them, so they are read each time."""
+        return reading.tags(self.db, self.source)
+
     def is_complete(self, source: str) -> bool:
         return bool(self.sources.get(source, {}).get("complete"))
 
@@ -69,7 +75,7 @@ def _remembered(query: Callable[..., Any], db: Database, state: str, /, *argumen
 class Part(NamedTuple):
     """A piece of a page. It is drawn again only when something that it `reads` has changed."""
 
-    reads: Sequence[str]  # names of settings, or `path`, or `screen`
+    reads: Sequence[str]  # names of settings, or `path`, or `screen`, or `notes`, which can change at any time
     draw: Callable[[PageRequest], Props]
 
 

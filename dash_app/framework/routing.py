@@ -4,6 +4,7 @@ import logging
 from dataclasses import replace
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 from syntaxlens.common.errors import DatabaseError, IncompleteError, NotFoundError, SyntaxlensError
 from syntaxlens.common.feature_ids import looks_like_feature, source_of
@@ -11,7 +12,7 @@ from syntaxlens.dash_app import widgets
 from syntaxlens.dash_app.framework.address import Address, to_page
 from syntaxlens.dash_app.framework.elements import markup
 from syntaxlens.dash_app.framework.page_request import Page, PageRequest, Part, Props, Size
-from syntaxlens.dash_app.pages import PAGES, explore
+from syntaxlens.dash_app.pages import PAGES, explore, notes
 from syntaxlens.dash_app.panels.header import header
 from syntaxlens.dash_app.search_box import is_construction
 from syntaxlens.queries.browse import listings
@@ -28,9 +29,10 @@ def respond(db: Database, url: str, screen: Size, shown: list[str]) -> dict[str,
     request = PageRequest(db, Address.parse(url), {}, screen)
     try:
         request = replace(request, sources=listings.source_nodes(db))
-        answer = (
-            _update(request, shown) if request.sources else _instead(request, "Nothing is loaded yet", _NOTHING_LOADED)
-        )
+        if request.sources or notes.PAGE.serves(request.address.path):  # notes outlive their sources
+            answer = _update(request, shown)
+        else:
+            answer = _instead(request, "Nothing is loaded yet", _NOTHING_LOADED)
     except IncompleteError as error:
         answer = _instead(request, "This needs the whole source", f"{error} This page then opens by itself.")
     except DatabaseError as error:
@@ -107,7 +109,10 @@ def _page(path: str) -> Page:
 
 def _key(request: PageRequest, part: Part) -> str:
     values = request.address.settings | {"path": request.address.path, "screen": str(request.screen)}
-    return str(hash((request.source, request.state, *(values.get(name) for name in part.reads))))
+    values["notes"] = uuid4().hex
+    # The selection and the map can rest on the tags. Otherwise only the menu of colourings asks whether there are any.
+    tags = repr(request.tags) if values.get("tag") or values.get("colour") == "tag" else bool(request.tags)
+    return str(hash((request.source, request.state, tags, *(values.get(name) for name in part.reads))))
 
 
 def _instead(request: PageRequest, title: str, text: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ class Setting(NamedTuple):
 
 
 # The selection is the features that the map lights and the table lists: those that pass all of these filters.
-SELECTION = ("q", "any", "features", "shared", "family", "zoom", "lasso", "only")
+SELECTION = ("q", "any", "features", "shared", "family", "zoom", "lasso", "only", "tag")
 # What the reader has done with one selection: how many rows are listed, and the state of its merged tree.
 _IN_SELECTION = ("rows", "branch", "unfold")
 _NEW_SELECTION = (*SELECTION, "like", "marks", "group", *_IN_SELECTION)
@@ -27,7 +27,7 @@ SETTINGS = {
     **dict.fromkeys(("features", "shared", "family"), Setting(_NEW_SELECTION)),
     **dict.fromkeys(("q", "like"), Setting(tuple(name for name in _NEW_SELECTION if name != "any"))),
     # These narrow or widen the present selection. `only` has the chosen entries of the legend.
-    **dict.fromkeys(("any", "zoom", "only"), Setting(_IN_SELECTION)),
+    **dict.fromkeys(("any", "zoom", "only", "tag"), Setting(_IN_SELECTION)),
     "lasso": Setting(("shared", "family", *_IN_SELECTION)),
     "marks": Setting(("group", *_IN_SELECTION)),
     "map": Setting(("zoom", "lasso", *_IN_SELECTION)),
@@ -40,7 +40,9 @@ SETTINGS = {
     "view": Setting((*_FOLDS, *_IN_SELECTION)),
     **dict.fromkeys(("by", "align", "weak"), Setting(_FOLDS)),
     **dict.fromkeys(("context", "context2"), Setting(("word",))),
-    **dict.fromkeys(("pick", "pick2", *_FOLDS, "word", "min", "inactive", "near", "among", "feature"), Setting()),
+    **dict.fromkeys(
+        ("pick", "pick2", *_FOLDS, "word", "min", "inactive", "near", "top", "among", "feature"), Setting()
+    ),
     # Find, Patterns and Predict.
     **dict.fromkeys(("show", "group", "words"), Setting(("rows",))),
     **dict.fromkeys(("run", "text"), Setting()),
@@ -48,6 +50,8 @@ SETTINGS = {
     "with": Setting(("split", "zoom", "lasso", "rows")),
     "narrow": Setting(("split", "rows")),
     **dict.fromkeys(("split", "one", "other"), Setting()),
+    # Notes.
+    "search": Setting(("rows",)),
     # Query. A question's parameters are settings too, each named `$` and then the parameter.
     **dict.fromkeys(("question", "cypher", "parameters"), Setting()),
 }

@@ -24,7 +24,7 @@ from syntaxlens.dash_app.framework import (
     tag,
 )
 from syntaxlens.dash_app.framework.address import to_feature
-from syntaxlens.dash_app.panels import drawer, feature_map, feature_table, picks, tabs
+from syntaxlens.dash_app.panels import drawer, feature_map, feature_table, notes, picks, tabs
 from syntaxlens.dash_app.panels.aside import aside
 from syntaxlens.dash_app.panels.headline import headline
 from syntaxlens.dash_app.subject import PINNED, Subject
@@ -38,6 +38,7 @@ _SUBJECTS = ("path", "beside")
 def _layout() -> Any:
     feature = [
         html.Div(id="headlines", className="columns"),
+        html.Div(id="notes", className="columns"),
         html.Div(id="tabs"),
         html.Div(id="controls", className="controls"),
         html.Div(id="views", className="columns"),
@@ -53,7 +54,7 @@ def _layout() -> Any:
     )
     return html.Div(
         [
-            feature_map.finder(html.Div(id="summary"), html.Div(id="table")),
+            feature_map.finder(html.Div(id="tags"), html.Div(id="summary"), html.Div(id="table")),
             html.Div(feature, id="feature", className="from-top"),
             html.Aside(id="aside", className="from-top", tabIndex=0),
             overlay,
@@ -213,6 +214,8 @@ PAGE = Page(
         Part(["path", *feature_map.SETTINGS, "sort"], feature_map.marker),
         Part([*feature_map.SETTINGS, "sort"], _table),
         Part([*_SUBJECTS, *feature_map.SETTINGS, "sort"], _headlines),
+        Part(_SUBJECTS, notes.editors),
+        Part(["notes"], notes.tag_filter),
         Part([*_SUBJECTS, *tabs.SETTINGS, "pick", "pick2"], _tabs),
         Part(tabs.SETTINGS, _controls),
         Part([*_SUBJECTS, *tabs.SETTINGS, "pick", "open", "pick2", "open2", "screen"], _views),

@@ -132,6 +132,7 @@ def _results(request: PageRequest) -> list[Any]:
     actions = [
         link(address, feature_map.carried(request, "/"), "Explore them"),
         link(address, feature_map.carried(request, "/patterns", view="common"), "In common"),
+        tag("SaveAs", kind="pattern", settings={"q": address["q"]}),
     ]
     heading = widgets.heading(f"{title} in ", tag("code", text.visible(address["q"]), cls="reading"))
     said = widgets.note(f"Nothing in {request.source} matches. Loosen the pattern, or count any firing.")

@@ -37,7 +37,7 @@ def carried(request: PageRequest, path: str, **settings: str) -> Changes:
 def draw(request: PageRequest) -> Props:
     atlas = Atlas(request)
     return {
-        "map": {"children": scatter(atlas, dots(atlas), (CATEGORIES | SCORES)[atlas.colouring])},
+        "map": {"children": scatter(atlas, dots(atlas), (CATEGORIES | SCORES).get(atlas.colouring, atlas.colouring))},
         "map-controls": {"children": _controls(atlas)},
         "legend": {"children": markup(*_legend(atlas))},
     }
@@ -52,11 +52,11 @@ def marker(request: PageRequest) -> Props:
 
 
 def _controls(atlas: Atlas) -> list[Any]:
-    menus = ("map", "Map", MAPS, atlas.map), ("colour", "Colour", CATEGORIES | SCORES, atlas.colouring)
+    menus = ("map", "Map", atlas.offered(MAPS), atlas.map), ("colour", "Colour", atlas.colourings, atlas.colouring)
     return [
         widgets.select(setting, label, {name: f"{label}: {title}" for name, title in offered.items()}, value)
-        for setting, label, options, value in menus
-        if (offered := atlas.offered(options))
+        for setting, label, offered, value in menus
+        if offered
     ]
 
 

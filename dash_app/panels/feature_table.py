@@ -74,7 +74,7 @@ def summary(atlas: Atlas) -> list[Tag]:
     csv = f"/features.csv?{urlencode(address.settings | {'source': atlas.request.source})}"
     actions = [
         link(address, dict.fromkeys(SELECTION), "Show all") if is_filtered else None,
-        *widgets.save_buttons("#map canvas", f"{atlas.request.source} map"),
+        *widgets.save_buttons("#map canvas", f"{atlas.request.source} map", ("svg", "png")),
         tag("a", "CSV", href=csv, download=""),
     ]
     found = [widgets.with_actions(widgets.heading(counted(len(listed), "feature")), *actions)]

@@ -5,22 +5,19 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from syntaxlens.dash_app import widgets
-from syntaxlens.dash_app.framework import Address, Changes, Size, markup, tag
+from syntaxlens.dash_app.framework import Address, Size, markup, tag
 from syntaxlens.dash_app.panels import picks
 from syntaxlens.dash_app.panels.picks import Merging, picked
 from syntaxlens.dash_app.panels.rules import rules
 from syntaxlens.dash_app.panels.sentences import sentences
 from syntaxlens.dash_app.panels.similar import similar
-from syntaxlens.dash_app.pictures import branches
-from syntaxlens.dash_app.pictures.arcs import Arcs, kept_words
+from syntaxlens.dash_app.pictures import feature_views
 from syntaxlens.dash_app.pictures.folding import fold
 from syntaxlens.dash_app.pictures.merged_tree import MergedTree, clicks
 from syntaxlens.dash_app.subject import Subject
-from syntaxlens.queries.browse.views import Word
-from syntaxlens.queries.patterns import Pattern
 
 # What the controls set. A tab is drawn again when one of these changes.
-SETTINGS = ("view", "by", "align", "min", "weak", "inactive", "near", "among")
+SETTINGS = ("view", "by", "align", "min", "weak", "inactive", "near", "top", "among")
 _TREE_KEY = (
     "Each step is a link in the tree, not the next word. Dashed words follow the peak. Hover to have a link explained."
 )
@@ -28,6 +25,7 @@ _STRETCH = 1.4  # how far a picture may outgrow its room before it scrolls
 _MERGED_BY = {"lemma": "Lemma", "word": "Word", "pos": "POS"}
 _LABELLED_BY = {"word": "Word", "lemma": "Lemma", "pos": "POS"}
 _ALIGNED_ON = {"peak": "At peak", "start": "At firing start"}
+_TOP = {"all": "All contexts"} | {str(n): f"Strongest {n}" for n in (3, 5, 10, 20)}
 _MINIMUM = {"fit": "Fold to fit"} | {str(n): f"At least {n}" for n in (1, 2, 3, 4, 5, 10, 20)}
 
 
@@ -62,19 +60,18 @@ def _merged(description: str, subject: Subject, room: Size) -> list[Any]:
 
 def _joint(subject: Subject, room: Size) -> list[Any]:
     address, pick = subject.address, picked(subject)
-    arcs = Arcs(subject.maximum, branches.LABELS[address.choice("by", _LABELLED_BY)])
-
-    def on_click(rank: int, word: Word) -> Changes:
-        return {subject.own("context"): rank, "word": word.i}
-
-    named = Pattern.parse(subject.headline.text).lemmas() if subject.headline else []
-    for context in subject.contexts:
-        if pick is None or not pick.ranks or context.rank in pick.ranks:
-            kept = kept_words(context, inactive=bool(address["inactive"]), near=bool(address["near"]), named=named)
-            arcs.row(context, kept, partial(on_click, context.rank), None)
+    contexts = [each for each in subject.contexts if pick is None or not pick.ranks or each.rank in pick.ranks]
+    top = address.choice("top", _TOP)
+    canvas = feature_views.joint_trees(
+        subject,
+        contexts if top == "all" else contexts[: int(top)],
+        address.choice("by", _LABELLED_BY),
+        inactive=bool(address["inactive"]),
+        near=bool(address["near"]),
+    )
     scene = _scene(subject) + address[subject.own("pick")]
     return [
-        arcs.canvas.picture(
+        canvas.picture(
             subject.own("picture"), scene, "Each context's dependency tree", room.height * _STRETCH, in_rows=True
         ),
         markup(*sentences(subject, pick)),
@@ -106,6 +103,7 @@ def _joint_controls(address: Address) -> list[Any]:
         widgets.segments(address, "by", _LABELLED_BY),
         widgets.checkbox(address, "inactive", "Inactive words"),
         widgets.checkbox(address, "near", "The peak's dependents"),
+        widgets.select("top", "Contexts", _TOP, address.choice("top", _TOP), w=120),
     ]
 
 

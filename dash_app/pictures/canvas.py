@@ -18,6 +18,13 @@ class Canvas:
     edges: list[dict[str, Any]] = field(default_factory=list)
     focus: float = 0  # the y that is in sight at first
 
+    @classmethod
+    def of(cls, elements: list[dict[str, Any]]) -> "Canvas":
+        """From the elements that `picture` gave to the browser."""
+        return cls(
+            [each for each in elements if "position" in each], [each for each in elements if "position" not in each]
+        )
+
     def node(self, kind: str, name: str, x: float, y: float, w: float, h: float = BOX_HEIGHT, **data: Any) -> None:
         """`changes` in the data are applied to the address on a click, and `tip` shows on hover."""
         self.nodes.append({"data": {"id": name, "kind": kind, "w": w, "h": h, **data}, "position": {"x": x, "y": y}})

@@ -6,15 +6,16 @@ from functools import partial
 
 from syntaxlens.common.errors import InputError, NotFoundError, suggestion
 from syntaxlens.common.terminal import counted
-from syntaxlens.dash_app.framework import Size
+from syntaxlens.dash_app.framework import Changes, Size
 from syntaxlens.dash_app.pictures import branches
 from syntaxlens.dash_app.pictures.arcs import Arcs, kept_words
+from syntaxlens.dash_app.pictures.canvas import Canvas
 from syntaxlens.dash_app.pictures.folding import fold
 from syntaxlens.dash_app.pictures.lines import context_lines, table_lines
 from syntaxlens.dash_app.pictures.merged_tree import MergedTree
 from syntaxlens.dash_app.pictures.shapes import Drawing
 from syntaxlens.dash_app.subject import Subject
-from syntaxlens.queries.browse.views import Context
+from syntaxlens.queries.browse.views import Context, Word
 from syntaxlens.queries.patterns import Pattern
 
 
@@ -44,6 +45,20 @@ def check_view(view: str) -> None:
         raise InputError(f"There is no view {view}.{suggestion(view, VIEWS)} Choose from {', '.join(VIEWS)}.")
 
 
+def joint_trees(subject: Subject, contexts: list[Context], by: str, *, inactive: bool, near: bool) -> Canvas:
+    """A row for each context. In the app, a click on a word opens its context."""
+
+    def on_click(rank: int, word: Word) -> Changes:
+        return {subject.own("context"): rank, "word": word.i}
+
+    arcs = Arcs(subject.maximum, branches.LABELS[by])
+    named = Pattern.parse(subject.headline.text).lemmas() if subject.headline else []
+    for context in contexts:
+        kept = kept_words(context, inactive=inactive, near=near, named=named)
+        arcs.row(context, kept, partial(on_click, context.rank), None)
+    return arcs.canvas
+
+
 def _merged(steps: branches.Steps, title: str, subject: Subject, options: Options) -> Drawing:
     contexts = _chosen(subject, options, subject.strong)
     anchors = [(each, each.peak if options.at_peak else branches.firing_start(each)) for each in contexts]
@@ -56,12 +71,8 @@ def _merged(steps: branches.Steps, title: str, subject: Subject, options: Option
 
 def _joint(subject: Subject, options: Options) -> Drawing:
     contexts = _chosen(subject, options, subject.contexts[: options.rows])
-    arcs = Arcs(subject.maximum, branches.LABELS[options.by or "word"])
-    named = Pattern.parse(subject.headline.text).lemmas() if subject.headline else []
-    for context in contexts:
-        kept = kept_words(context, inactive=options.inactive, near=options.near, named=named)
-        arcs.row(context, kept, lambda word: {}, None)
-    return Drawing.of(arcs.canvas, f"The dependency trees of {_which(subject, contexts)}.")
+    canvas = joint_trees(subject, contexts, options.by or "word", inactive=options.inactive, near=options.near)
+    return Drawing.of(canvas, f"The dependency trees of {_which(subject, contexts)}.")
 
 
 def _contexts(subject: Subject, options: Options) -> Drawing:

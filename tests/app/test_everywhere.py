@@ -18,7 +18,7 @@ QUERIES = ["to", "100", "very [ADJ]", "It is *more [useful] than that", "zzz", "
 # out downloads, other sites, queries that would run on, and the sources that other tests have loaded.
 _CHOOSE_CONTROL = """([area, share]) => {
     const scope = document.querySelector("[role=dialog]") ?? document.body;
-    const skipped = /^(SVG|PNG|CSV|Run|Look for occlusions|syntaxlens)$/;
+    const skipped = /^(SVG|PNG|PDF|CSV|☆|Save as…|Run|Look for occlusions|syntaxlens)$/;
     const areas = new Map();
     for (const control of scope.querySelectorAll("a:not([download], [target]), button, label[for], summary")) {
         const isForeign = /(\\/feature\\/|[?&](source|among|with)=)(?!sample)/.test(control.href);
