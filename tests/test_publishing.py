@@ -163,7 +163,7 @@ def test_a_report_has_the_finding_and_the_command_that_makes_it_again(noted, cli
     page, facts = Page(written := (tmp_path / "it's.html").read_text()), syntaxlens.feature(FEATURE).properties
     for expected in [
         f"{facts['pattern']} holds at {facts['support']} of its {facts['strong']} strong peaks",
-        f"{FEATURE}: Fires on an adjective",
+        f"{FEATURE}: Fires on {syntaxlens.Pattern.parse(facts.get('construction', facts['pattern'])).in_words()}",
         "Holds for <b>pretty</b> too.",
         "moving at very small speed",
         "windows of text from wide.parquet",

@@ -9,7 +9,6 @@ from syntaxlens.common import folders
 from syntaxlens.common.errors import InputError
 from syntaxlens.library.noting import Names, as_list
 from syntaxlens.library.outdated import connect_to_analyses
-from syntaxlens.loader.prepare.input_reader import FeatureRanges
 from syntaxlens.queries.notes import reading
 from syntaxlens.store.database import connect
 
@@ -114,6 +113,8 @@ def report(
 
 
 def _ranks(subject: "Subject", contexts: str | Iterable[int] | None) -> set[int] | None:
+    from syntaxlens.loader.prepare.input_reader import FeatureRanges
+
     if not isinstance(contexts, str):
         return None if contexts is None else set(contexts)
     try:

@@ -24,6 +24,8 @@ _PATTERNS = 2  # of each kind
 
 def headline(subject: Subject) -> str:
     """What the feature fires on, in plain words."""
+    if construction := subject.facts.get("construction"):
+        return f"Fires on {Pattern.parse(construction).in_words()}"
     if best := subject.headline:
         verb = "Fires" if 2 * best.support > len(subject.strong) else "Sometimes fires"
         return f"{verb} on {Pattern.parse(best.text).in_words()}"
@@ -31,17 +33,19 @@ def headline(subject: Subject) -> str:
 
 
 def overview(subjects: Sequence[Subject], notes: Mapping[str, Row]) -> Table:
-    columns = [Column("Feature", 0.27), Column("Finding", 0.45), Column("Support", 0.1, True), Column("Tags", 0.18)]
-    rows = [
-        [
-            [subject.id],
-            [headline(subject)],
-            [f"{subject.headline.support}/{len(subject.strong)}" if subject.headline else ""],
-            [", ".join(notes[subject.id]["tags"]) if subject.id in notes else ""],
-        ]
-        for subject in subjects
-    ]
-    return Table(columns, rows)
+    """A row for each feature, with the numbers that belong to its headline."""
+
+    def evidence(subject: Subject) -> str:
+        facts, best = subject.facts, subject.headline
+        if facts.get("inside") is not None:
+            return f"{facts['inside']:.0%} inside, {facts['outside']:.0%} outside ({facts['rates_text']})"
+        return f"{best.support} of {len(subject.strong)} strong peaks" if best and "construction" not in facts else ""
+
+    columns = [Column("Feature", 0.24), Column("Finding", 0.39), Column("Evidence", 0.23), Column("Tags", 0.14)]
+    tags = {feature: ", ".join(note["tags"]) for feature, note in notes.items()}
+    return Table(
+        columns, [[[each.id], [headline(each)], [evidence(each)], [tags.get(each.id, "")]] for each in subjects]
+    )
 
 
 def feature(subject: Subject, note: Row | None, views: Sequence[str], contexts: int) -> Iterator[Block]:
@@ -71,7 +75,15 @@ def unloaded(note: Row) -> Iterator[Block]:
 
 def _evidence(subject: Subject) -> Iterator[Span | str]:
     facts, best = subject.facts, subject.headline
+    if facts.get("inside") is not None:
+        yield "Inside "
+        yield Span(facts["construction"], "code")
+        yield f" it fires on {facts['inside']:.0%} of tokens, and on {facts['outside']:.0%} of the same words outside"
+        yield f" ({facts['rates_text']}). "
+    elif "construction" in facts:
+        yield from ("Its construction is ", Span(facts["construction"], "code"), ". ")
     if best:
+        yield "The pattern "
         yield Span(best.text, "code")
         yield f" holds at {best.support} of its {counted(len(subject.strong), 'strong peak')}"
         yield f", and {best.weak_support} of {len(subject.weak)} weak ones. " if subject.weak else ". "
