@@ -18,9 +18,9 @@ test: install .venv/dev
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 # What takes too long for every change: the long tests, the journeys in Firefox, and the database's tests on the newest Neo4j.
-test-long: install .venv/dev
+test-long: install .venv/dev .venv/firefox
 	$(BIN)/python scripts/install_browser.py --firefox
-	SYNTAXLENS_TEST_BROWSER=firefox $(BIN)/pytest tests/app/test_journeys.py
+	PYTHONPATH=.venv/firefox SYNTAXLENS_TEST_BROWSER=firefox $(BIN)/pytest tests/app/test_journeys.py
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup --long
 	$(BIN)/pytest --newest-neo4j $(addprefix tests/test_,loading.py patterns.py find.py guard.py rules.py comparing.py analyse.py)
 
@@ -52,6 +52,10 @@ $(BIN)/python:
 
 .venv/biome/bin/biome: | install
 	$(BIN)/python scripts/install_biome.py .venv/biome
+
+# Playwright 1.66 opens every window with a command that Firefox ESR does not know.
+.venv/firefox: | install
+	$(INSTALL) --target $@ playwright==1.62.0
 
 .venv/dev: pyproject.toml | install
 	@$(INSTALL) --editable '.[dev]' --config-settings editable_mode=strict

@@ -79,7 +79,7 @@ def follow(page, name, within="body"):
 
 def choose(page, menu, option):
     page.locator(f'input[aria-label="{menu}"]').click()
-    page.get_by_role("option", name=option, exact=True).click()
+    page.get_by_role("listbox").get_by_role("option", name=option, exact=True).click()
     drawn(page)
 
 

@@ -80,10 +80,10 @@ def step(page, chance):
         choose(page, "Source", action := chance.choice(["sample/wide", "sample/narrow"]))
     elif action == "menu" and not has_drawer and (menus := page.locator("#page input[readonly]:visible").all()):
         chance.choice(menus).click()
-        expect(page.get_by_role("option").first).to_be_visible()
-        options = page.get_by_role("option").all_text_contents()
+        expect(page.get_by_role("listbox").get_by_role("option").first).to_be_visible()
+        options = page.get_by_role("listbox").get_by_role("option").all_text_contents()
         action = chance.choice([each for each in options if "/" not in each or each.startswith("sample/")])
-        page.get_by_role("option", name=action, exact=True).first.click()
+        page.get_by_role("listbox").get_by_role("option", name=action, exact=True).first.click()
     elif action == "search" and not has_drawer:
         page.get_by_label("Search the features").fill(action := chance.choice(QUERIES))
         page.keyboard.press("Enter")
