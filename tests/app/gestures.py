@@ -1,6 +1,9 @@
 """What the browser tests do to a page, and read from it."""
 
 import re
+import tempfile
+from base64 import b64decode
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from browser import drawn
@@ -60,9 +63,28 @@ def listed(page):
 
 
 def download(page, within, name):
+    control = page.locator(within).get_by_text(name, exact=True)
+    if page.context.browser.browser_type.name == "firefox" and not control.get_attribute("href"):
+        return _blob(page, control)
     with page.expect_download() as event:
-        page.locator(within).get_by_text(name, exact=True).click()
+        control.click()
     return event.value.path()
+
+
+def _blob(page, control):
+    """The file that a button makes in the browser. Playwright gets no download event for it from Firefox."""
+    page.evaluate("""() => {
+        window.saved = new Promise((resolve) => {
+            HTMLAnchorElement.prototype.click = function () {
+                delete HTMLAnchorElement.prototype.click;
+                resolve(fetch(this.href).then((response) => response.bytes()));
+            };
+        });
+    }""")
+    control.click()
+    file = Path(tempfile.mkdtemp(), "saved")
+    file.write_bytes(b64decode(page.evaluate("async () => (await saved).toBase64()")))
+    return file
 
 
 def lit(page):

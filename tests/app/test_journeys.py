@@ -206,7 +206,15 @@ def test_the_console_runs_only_when_asked_and_can_be_cancelled(page, db):
     page.get_by_role("button", name="Cancel").click()
     expect(answer).to_have_text("Cancelled.")
     assert running() == []
-    page.route("**/_cancel", lambda route: route.fulfill(response=route.fetch(), json={"remark": "It runs on."}))
+    page.evaluate("""() => {
+        const { post } = syntaxlens;
+        syntaxlens.post = async (path, data) => {
+            const answer = await post(path, data);
+            if (path !== "/_cancel") return answer;
+            syntaxlens.post = post;
+            return { remark: "It runs on." };
+        };
+    }""")
     page.get_by_role("button", name="Run").click()
     while not running():
         expect(answer).to_be_empty()
