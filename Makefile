@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PACKAGES := analysis api common dash_app loader parsing queries store
+PACKAGES := analysis api common dash_app loader model parsing queries store
 # A strict editable install links files one by one, so it is repeated when the list of files changes.
 FILES := $(shell find $(PACKAGES) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 # Where a package's newest release has no wheel for this machine, as on Intel Macs, an older wheel beats compiling it.
@@ -8,7 +8,7 @@ INSTALL := PYTHONWARNINGS=ignore $(BIN)/pip install --quiet --disable-pip-versio
 # Container images set this. Every process would then compile the source of all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-long lint docs bench install
+.PHONY: demo test test-model test-long lint docs bench install
 
 demo: install
 	$(BIN)/syntaxlens demo $(ARGS)
@@ -16,6 +16,11 @@ demo: install
 test: install .venv/dev
 	$(BIN)/python scripts/install_browser.py
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+# The tests that run real models. They install the `model` extra (6 GB on Linux), and download GPT-2 and Pythia.
+test-model: install .venv/dev .venv/model
+	$(BIN)/python scripts/install_browser.py
+	$(BIN)/pytest tests/model $(ARGS)
 
 # What takes too long for every change: the long tests, the journeys in Firefox, and the database's tests on the newest Neo4j.
 test-long: install .venv/dev .venv/firefox
@@ -59,4 +64,8 @@ $(BIN)/python:
 
 .venv/dev: pyproject.toml | install
 	@$(INSTALL) --editable '.[dev]' --config-settings editable_mode=strict
+	@touch $@
+
+.venv/model: pyproject.toml | install
+	@$(INSTALL) --editable '.[model,model-dev]' --config-settings editable_mode=strict
 	@touch $@

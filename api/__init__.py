@@ -9,7 +9,18 @@ if TYPE_CHECKING:
 
 def __getattr__(name: str) -> Any:
     # The API is imported on first use, so that `syntaxlens --help` and the parser's workers start quickly.
-    if name not in ("analysis", "cli", "common", "dash_app", "library", "loader", "parsing", "queries", "store"):
+    if name not in (
+        "analysis",
+        "cli",
+        "common",
+        "dash_app",
+        "library",
+        "loader",
+        "model",
+        "parsing",
+        "queries",
+        "store",
+    ):
         library = import_module("syntaxlens.library")
         if name == "__all__" or name in library.__all__:
             return getattr(library, name)

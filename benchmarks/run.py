@@ -16,6 +16,7 @@ import finding
 import interfaces
 import loading
 import rules
+import running
 import small
 from common import WIDE, other_home
 
@@ -34,6 +35,7 @@ PARTS = {
     "find": finding.measure,
     "rules": rules.measure,
     "comparing": comparing.measure,
+    "model": running.measure,
     "browser": lambda work: browser.measure(WIDE, 200),
     "crowd": crowd.measure,
     "small": small.measure,

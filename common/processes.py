@@ -24,10 +24,10 @@ def workers() -> int:
     return max(1, min(int(loky.cpu_count()), limits.cores(), limits.memory() // _WORKER_BYTES - 2))
 
 
-def pool(count: int, idle_seconds: float | None = None) -> Any:
+def pool(count: int, idle_seconds: float | None = None, *, one_thread: bool = True) -> Any:
     """Start a pool of workers. Unlike multiprocessing, loky works in notebooks, and needs no __main__ guard."""
     return loky.ProcessPoolExecutor(
-        count, timeout=idle_seconds, initializer=_serve, initargs=[os.getpid()], env=_ONE_THREAD
+        count, timeout=idle_seconds, initializer=_serve, initargs=[os.getpid()], env=_ONE_THREAD if one_thread else None
     )
 
 

@@ -11,6 +11,7 @@ from dash import MATCH, ClientsideFunction, Dash, Input, Output, State, _dash_re
 
 from syntaxlens.dash_app.framework import Size, as_json, markup, routing, tag
 from syntaxlens.dash_app.framework.access import Access, protect
+from syntaxlens.dash_app.framework.jobs import JOBS
 from syntaxlens.dash_app.framework.settings import SETTINGS
 from syntaxlens.dash_app.pages import PAGES
 from syntaxlens.dash_app.pictures import files
@@ -86,6 +87,8 @@ def _wire(app: Dash, db: Database) -> None:
         asked = flask.request.get_json()
         drawing = Drawing.of(Canvas.of(asked["elements"]), asked["description"])
         return flask.Response(files.as_file(drawing, asked["format"]), mimetype=files.FORMATS[asked["format"]])
+
+    JOBS.serve(app.server)
 
     def in_browser(name: str, *dependencies: Any, at_start: bool = False) -> None:
         app.clientside_callback(ClientsideFunction("address", name), *dependencies, prevent_initial_call=not at_start)

@@ -4,10 +4,14 @@ Only the controls import Dash, so that `draw` and `report` need not wait for it.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import polars as pl
+
 from syntaxlens.dash_app.framework import Address, Tag, link, tag
+from syntaxlens.dash_app.text import visible
+from syntaxlens.store.database import Row
 
 
 def select(setting: str, label: str, options: dict[str, str], value: str | None, **props: Any) -> Any:
@@ -87,6 +91,25 @@ def marked_up(text: str) -> list[Any]:
     """`Backticks` mark code, and *stars* an example."""
     pieces = re.split(r"(`[^`]+`|(?<!\S)\*\w[^*]*\*)", text)
     return [tag("code" if piece[0] == "`" else "i", piece[1:-1]) if n % 2 else piece for n, piece in enumerate(pieces)]
+
+
+def with_marks(written: str, words: pl.DataFrame, mark: Callable[[str, Row], Tag]) -> list[Tag | str]:
+    """Running text in which `mark` draws each of the `words`, which have a `start` and an `end`."""
+    found: list[Tag | str] = []
+    done = 0
+    for row in words.iter_rows(named=True):
+        start, end = row["start"], row["end"]
+        found += [
+            _lines(written[done:start]),
+            mark(visible(written[start:end]), row),
+            "\n" * written.count("\n", start, end),
+        ]
+        done = end
+    return [*found, _lines(written[done:])]
+
+
+def _lines(written: str) -> str:
+    return "↵\n".join(map(visible, written.split("\n")))
 
 
 def heading(*children: Any) -> Tag:

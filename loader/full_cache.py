@@ -8,12 +8,12 @@ import polars as pl
 from syntaxlens.analysis.corpus.corpus import Corpus
 from syntaxlens.common import folders
 from syntaxlens.common.errors import InputError
-from syntaxlens.loader.prepare import alignment, same_windows, selection, thinning
+from syntaxlens.loader.prepare import same_windows, selection, thinning
 from syntaxlens.loader.prepare.input_reader import FeatureRanges, Input, InputReader
 from syntaxlens.loader.prepare.parses import Parses
 from syntaxlens.loader.prepare.windows import Windows
 from syntaxlens.loader.readers.records import ReaderOptions
-from syntaxlens.parsing import pipelines
+from syntaxlens.parsing import alignment, pipelines
 from syntaxlens.queries.browse import listings
 from syntaxlens.queries.readback import tables
 from syntaxlens.queries.readback.tables import FIRINGS

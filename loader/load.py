@@ -7,6 +7,7 @@ finishes the job.
 import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from syntaxlens.common import folders
@@ -27,6 +28,19 @@ from syntaxlens.store.database import Database
 
 def load(db: Database, inputs: Iterable[Input], options: Options) -> list[Summary]:
     started = time.monotonic()
+    if options.text is None:
+        return _load(db, inputs, options, started)
+    from syntaxlens.loader import recording
+
+    with folders.scratch() as folder:
+        recorded = recording.record(db, list(inputs), options, folder)
+        summaries = _load(db, [recorded.records], replace(options, decoder=recorded.decoder), started)
+    if recorded.checkpoint:
+        recorded.checkpoint.unlink(missing_ok=True)
+    return summaries
+
+
+def _load(db: Database, inputs: Iterable[Input], options: Options, started: float) -> list[Summary]:
     with folders.scratch() as folder:
         reader = _read(inputs, options, folder)
         sources = _validate(db, reader, options)

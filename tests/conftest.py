@@ -17,6 +17,7 @@ from syntaxlens.store.database import connect
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
 
+collect_ignore = ["model"]  # these need the `model` extra, and run only when they are named
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 

@@ -28,7 +28,7 @@ IMPORTED_BY_NAME = {"umap"}
 IMPORT_ALL = """
 import importlib, pkgutil, sys, syntaxlens
 for module in pkgutil.walk_packages(syntaxlens.__path__, "syntaxlens."):
-    if module.name != "syntaxlens.__main__":
+    if not module.name.startswith(("syntaxlens.__main__", "syntaxlens.model.backend.")):  # the second needs torch
         assert importlib.import_module(module.name).__file__.startswith(sys.argv[1]), module.name
 assert len(syntaxlens.questions())
 """
@@ -68,10 +68,12 @@ def test_what_is_imported_is_declared_and_nothing_else():
                 imported |= {alias.name.partition(".")[0] for alias in node.names}
             elif isinstance(node, ast.ImportFrom):
                 imported.add(node.module.partition(".")[0])
-    providers, project = packages_distributions(), SETTINGS["project"]
+    project = SETTINGS["project"]
+    of_model = [Requirement(line).name for line in project["optional-dependencies"]["model"]]
+    providers = packages_distributions() | {name.replace("-", "_"): [name] for name in of_model}  # it may be absent
     used = {canonicalize_name(name) for module in imported - {"syntaxlens"} for name in providers.get(module, [])}
     assert imported - providers.keys() - sys.stdlib_module_names <= {"syntaxlens"}
-    requirements = [*project["dependencies"], *project["optional-dependencies"]["cluster"]]
+    requirements = [*project["dependencies"], *project["optional-dependencies"]["cluster"], *of_model]
     assert used | NEVER_IMPORTED == {canonicalize_name(Requirement(line).name) for line in requirements}
 
 

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from syntaxlens.loader.prepare import alignment, special_tokens
+from syntaxlens.loader.prepare import special_tokens
 from syntaxlens.loader.prepare.spelling_votes import SpellingVotes
 from syntaxlens.loader.readers.detokenize import detokenize
+from syntaxlens.parsing import alignment
 from syntaxlens.parsing.columns import FOLLOWS, WRITTEN
 from syntaxlens.parsing.parser import parse
 

@@ -9,10 +9,8 @@ import polars as pl
 
 from syntaxlens.analysis.corpus import matcher
 from syntaxlens.analysis.corpus.corpus import Corpus
-from syntaxlens.common.chunks import by_weight
-from syntaxlens.common.errors import InputError
-from syntaxlens.parsing.columns import END, MAX_CHARACTERS, Text
-from syntaxlens.parsing.workers import parse_batches
+from syntaxlens.parsing.columns import END
+from syntaxlens.parsing.lines import parse_lines
 from syntaxlens.queries.browse import listings
 from syntaxlens.queries.patterns import Pattern
 from syntaxlens.queries.patterns.nodes import Label, all_nodes
@@ -21,7 +19,6 @@ from syntaxlens.store.database import Database
 PREDICTIONS = pl.Schema(
     {"line": pl.Int64, "start": pl.Int64, "end": pl.Int64, "feature": pl.String, "word": pl.String, "rule": pl.String}
 )
-_BATCH_CHARACTERS = 300_000
 
 
 def fires_at(corpus: Corpus, rules: Iterable[str]) -> np.ndarray:
@@ -33,19 +30,9 @@ def fires_at(corpus: Corpus, rules: Iterable[str]) -> np.ndarray:
 def predict(db: Database, source: str, texts: Sequence[str]) -> pl.DataFrame:
     """PREDICTIONS for each of the texts, parsed as the source was."""
     book = _rulebook(db, source, listings.whole_source(db, source).get("revision"))
-    lengths = np.array([len(text) for text in texts], int)
-    if lengths.max(initial=0) > MAX_CHARACTERS:
-        raise InputError(
-            f"Line {lengths.argmax()} (from 0) has over {MAX_CHARACTERS:,} characters. Cut it into several."
-        )
-    parts = by_weight(lengths, _BATCH_CHARACTERS)
-    # Through UTF-8 and back, so that half a surrogate pair becomes one harmless character.
-    batches = (
-        (part.start, [Text.whole(text.encode(errors="replace").decode()) for text in texts[part]]) for part in parts
-    )
     found = [
-        book.predict(tokens).with_columns(pl.col("line") + first)
-        for first, tokens in parse_batches(listings.pipeline(db, source), batches, len(parts))
+        book.predict(tokens).with_columns(pl.col("line") + lines.start)
+        for lines, tokens in parse_lines(listings.pipeline(db, source), texts)
     ]
     return pl.concat([PREDICTIONS.to_frame(), *found]).sort("line", maintain_order=True)
 

@@ -8,11 +8,22 @@ import sys
 
 import click
 
-from syntaxlens.cli import asking, browsing, comparing, database, explaining, loading, noting, publishing, serving
+from syntaxlens.cli import (
+    asking,
+    browsing,
+    comparing,
+    database,
+    explaining,
+    loading,
+    noting,
+    publishing,
+    running,
+    serving,
+)
 from syntaxlens.common.errors import SyntaxlensError
 from syntaxlens.common.terminal import notice
 
-_PARTS = serving, loading, browsing, asking, explaining, comparing, noting, publishing
+_PARTS = serving, loading, browsing, asking, explaining, comparing, running, noting, publishing
 
 
 class _InGivenOrder(click.Group):

@@ -12,6 +12,7 @@ from syntaxlens.library.explaining import evaluate, explain, predict
 from syntaxlens.library.loading import analyse, load, load_sample, remove
 from syntaxlens.library.noting import export_notes, import_notes, note, notes, recall, save, saved
 from syntaxlens.library.publishing import Figure, draw, report
+from syntaxlens.library.running import attach, pairs, probe, run
 from syntaxlens.library.serving import demo, serve
 from syntaxlens.queries.patterns import Pattern
 
@@ -30,6 +31,7 @@ __all__ = [
     "SyntaxlensError",
     "analyse",
     "ask",
+    "attach",
     "compare",
     "contexts",
     "db",
@@ -48,13 +50,16 @@ __all__ = [
     "note",
     "notes",
     "occlusions",
+    "pairs",
     "patterns",
     "predict",
+    "probe",
     "query",
     "questions",
     "recall",
     "remove",
     "report",
+    "run",
     "save",
     "saved",
     "sequences",

@@ -43,8 +43,7 @@ def predict(source: str, texts: str | Path | Iterable[str]) -> pl.DataFrame:
 
     if isinstance(texts, str):
         texts = [texts]
-    lines = plain_text.read(texts) if isinstance(texts, Path) else list(texts)
-    return rulebook.predict(connect_to_analyses(source), source, lines)
+    return rulebook.predict(connect_to_analyses(source), source, plain_text.given(texts))
 
 
 def evaluate(

@@ -22,6 +22,7 @@ def load(*inputs: "Input", **options: Any) -> "list[Summary]":
 
     An input is a file, a folder, `"neuronpedia:MODEL/SOURCE"`, or the plain table in memory: a Polars or pandas frame,
     a list of rows, or a dict of columns such as `{"feature": [...], "tokens": [...], "values": array}`.
+    With `text`, the input is an SAE, or its folder, which is run over that text: see docs/model.md.
     The other arguments are the flags of `syntaxlens load`, described in docs/loading.md.
     """
     from syntaxlens.loader import load as loader

@@ -39,7 +39,7 @@
 
   function ask() {
     document.body.dataset.state = "waiting";
-    request("/_show", { url: here(), screen: [innerWidth, innerHeight], shown: last.shown }, (answer, isLatest) => {
+    return request("/_show", { url: here(), screen: [innerWidth, innerHeight], shown: last.shown }, (answer, isLatest) => {
       show(answer);
       watchSoon();
       requestAnimationFrame(() => {
@@ -85,6 +85,12 @@
       if (!(name in changes)) url.searchParams.delete(name);
     }
     return url.href;
+  };
+
+  // Draws every part of the page again, but not its frame.
+  lens.redraw = () => {
+    last.shown = last.shown.slice(0, 1);
+    return ask();
   };
 
   lens.go = (changes) => {

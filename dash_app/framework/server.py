@@ -16,6 +16,7 @@ from syntaxlens.common.terminal import notice
 from syntaxlens.dash_app.app import create_app
 from syntaxlens.dash_app.framework import routing
 from syntaxlens.dash_app.framework.access import Access
+from syntaxlens.dash_app.framework.jobs import JOBS
 from syntaxlens.dash_app.framework.page_request import USUAL_SCREEN
 from syntaxlens.store.database import Database
 
@@ -46,6 +47,7 @@ def run(db: Database, listener: socket.socket, access: Access, *, browser: bool)
         server.run()
     finally:
         db.respects_stop = False
+        JOBS.close()
 
 
 def open_browser(url: str) -> None:

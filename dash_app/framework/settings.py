@@ -21,7 +21,7 @@ _FOLDS = ("open", "open2")
 
 SETTINGS = {
     # These two also change with the feature that the path names.
-    "path": Setting(("pick", "open", "context", "context2", "word", "cypher", "like", "marks")),
+    "path": Setting(("pick", "open", "context", "context2", "word", "edit", "cypher", "like", "marks")),
     "source": Setting(("features", "shared", "family", "zoom", "lasso", "only", "split", "run", *_IN_SELECTION)),
     # A search, a list of features, a shared pattern and a family each start a new selection.
     **dict.fromkeys(("features", "shared", "family"), Setting(_NEW_SELECTION)),
@@ -39,9 +39,9 @@ SETTINGS = {
     "beside": Setting(("pick2", "open2", "context2")),
     "view": Setting((*_FOLDS, *_IN_SELECTION)),
     **dict.fromkeys(("by", "align", "weak"), Setting(_FOLDS)),
-    **dict.fromkeys(("context", "context2"), Setting(("word",))),
+    **dict.fromkeys(("context", "context2"), Setting(("word", "edit"))),
     **dict.fromkeys(
-        ("pick", "pick2", *_FOLDS, "word", "min", "inactive", "near", "top", "among", "feature"), Setting()
+        ("pick", "pick2", *_FOLDS, "word", "edit", "min", "inactive", "near", "top", "among", "feature"), Setting()
     ),
     # Find, Patterns and Predict.
     **dict.fromkeys(("show", "group", "words"), Setting(("rows",))),

@@ -1,16 +1,18 @@
 """Which features a source's rules expect on each word of a sentence."""
 
+from functools import partial
 from typing import Any
 
-import polars as pl
 from dash import html
 
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import text, widgets
-from syntaxlens.dash_app.framework import Page, PageRequest, Part, Props, Tag, link, markup, tag
+from syntaxlens.dash_app.framework import Address, Page, PageRequest, Part, Props, Tag, link, markup, tag
 from syntaxlens.dash_app.framework.address import to_map
+from syntaxlens.dash_app.panels import running
 from syntaxlens.dash_app.panels.listing import feature_link, table
 from syntaxlens.dash_app.panels.reading import notation
+from syntaxlens.store.database import Row
 
 _SENTENCES = (
     "It was too late to apologise, so I usually stay home.",
@@ -43,9 +45,10 @@ def _predictions(request: PageRequest, written: str) -> list[Tag]:
         return [widgets.problem(f"{said} syntaxlens predict SOURCE FILE takes longer ones.")]
     found = request.ask(predict, request.source, (written,))
     words = found.group_by("start", "end", "word", maintain_order=True).agg("feature", "rule")
-    caution = widgets.warning(f"A prediction, from the rules of {request.source}. No model has read this text.")
+    caution = widgets.warning(f"A prediction, from the rules of {request.source} alone, with no model.")
+    real = running.beside_predictions(request, written, found)
     if found.is_empty():
-        return [caution, widgets.note("No rule holds on any of its words.")]
+        return [caution, widgets.note("No rule holds on any of its words."), *real]
     rows = [
         [tag("b", text.label(word)), tag("span", *map(_predicted, features, rules), cls="several")]
         for word, features, rules in words.select("word", "feature", "rule").iter_rows()
@@ -54,7 +57,13 @@ def _predictions(request: PageRequest, written: str) -> list[Tag]:
     lit = link(request.address, to_map(request.source, found["feature"]), "Show them on the map")
     return [
         caution,
-        tag("p", *_underlined(request, written, words), cls="predicted", dir="auto"),
+        tag(
+            "p",
+            *widgets.with_marks(written, words, partial(_underlined, request.address, request.source)),
+            cls="predicted",
+            dir="auto",
+        ),
+        *real,
         widgets.with_actions(title, lit),
         table(["Word", "Features, each with the rule that holds"], rows),
     ]
@@ -64,21 +73,13 @@ def _predicted(feature: str, rule: str) -> Tag:
     return tag("span", feature_link(feature, view="rules"), notation(rule), cls="named")
 
 
-def _underlined(request: PageRequest, written: str, words: pl.DataFrame) -> list[Tag | str]:
-    """The text, in which each predicted word links to its features. No word is orange, as nothing was measured."""
-    found: list[Tag | str] = []
-    done = 0
-    for start, end, features in words.select("start", "end", "feature").iter_rows():
-        word = tag("u", text.visible(written[start:end])), tag("small", len(features))
-        hint = f"Show its {counted(len(features), 'feature')} on the map"
-        marked = link(request.address, to_map(request.source, features), *word, cls="valued", title=hint)
-        found += [_lines(written[done:start]), marked, "\n" * written.count("\n", start, end)]
-        done = end
-    return [*found, _lines(written[done:])]
-
-
-def _lines(written: str) -> str:
-    return "↵\n".join(map(text.visible, written.split("\n")))
+def _underlined(address: Address, source: str, word: str, row: Row) -> Tag:
+    """A predicted word links to its features. It is not orange, as nothing was measured."""
+    features = row["feature"]
+    hint = f"Show its {counted(len(features), 'feature')} on the map"
+    return link(
+        address, to_map(source, features), tag("u", word), tag("small", len(features)), cls="valued", title=hint
+    )
 
 
 PAGE = Page("Predict", ["/predict"], _layout, [Part(["text"], _draw)])

@@ -6,7 +6,7 @@ from typing import Any
 from syntaxlens.dash_app import text
 from syntaxlens.dash_app.framework import Tag, link, markup, tag
 from syntaxlens.dash_app.framework.address import to_feature
-from syntaxlens.dash_app.panels import tabs
+from syntaxlens.dash_app.panels import running, tabs
 from syntaxlens.dash_app.panels.picks import picked
 from syntaxlens.dash_app.panels.reading import reading
 from syntaxlens.dash_app.panels.sentences import shaded
@@ -18,7 +18,7 @@ from syntaxlens.queries.browse import views
 from syntaxlens.queries.browse.views import Context, Word
 from syntaxlens.queries.patterns import Pattern
 
-SETTINGS = ("context", "context2", "word", "cypher")
+SETTINGS = ("context", "context2", "word", "edit", "cypher")
 
 
 def drawer(subjects: list[Subject]) -> tuple[str, list[Any]] | None:
@@ -45,6 +45,7 @@ def _context(subject: Subject, context: Context) -> list[Any]:
     return [
         markup(with_actions(heading(title), *save_buttons("#sentence", f"{subject.id} context {context.rank}"))),
         arcs.canvas.picture("sentence", f"{subject.id} {context.rank}", "The sentence's dependency tree", 200),
+        markup(*running.editor(subject, context)),
         markup(tag("div", tag("div", heading("The text around it"), window), others, cls="halves")),
     ]
 

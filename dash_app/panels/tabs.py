@@ -8,6 +8,7 @@ from syntaxlens.dash_app import widgets
 from syntaxlens.dash_app.framework import Address, Size, markup, tag
 from syntaxlens.dash_app.panels import picks
 from syntaxlens.dash_app.panels.picks import Merging, picked
+from syntaxlens.dash_app.panels.probe import probe
 from syntaxlens.dash_app.panels.rules import rules
 from syntaxlens.dash_app.panels.sentences import sentences
 from syntaxlens.dash_app.panels.similar import similar
@@ -113,5 +114,6 @@ TABS = {
     "joint": Tab("Joint trees", _joint, _joint_controls),
     "contexts": Tab("Contexts", _contexts, has_picture=False),
     "rules": Tab("Rules", rules, has_picture=False),
+    "probe": Tab("Probe", probe, has_picture=False),
     "similar": Tab("Similar", similar, has_picture=False),
 }

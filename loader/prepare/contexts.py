@@ -8,10 +8,10 @@ import polars as pl
 
 from syntaxlens.common import folders
 from syntaxlens.common.chunks import by_count
-from syntaxlens.loader.prepare import alignment
 from syntaxlens.loader.prepare.parses import Parses
 from syntaxlens.loader.prepare.selection import SPARES, Selection
 from syntaxlens.loader.prepare.windows import Windows
+from syntaxlens.parsing import alignment
 from syntaxlens.parsing.columns import sentences
 from syntaxlens.queries.readback.tables import FEATURES_IN_MEMORY, FIRINGS, PEAKS
 

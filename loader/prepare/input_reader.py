@@ -24,6 +24,7 @@ from syntaxlens.loader.readers.records import (
     Record,
     Records,
     SampleFirings,
+    SourceFacts,
     WindowActivations,
 )
 
@@ -74,7 +75,7 @@ class InputReader:
         for number, given in enumerate(inputs, 1):
             if isinstance(given, Records):
                 self._add(given.records, given.origin, _TABLE)
-                self.origins.append(given.origin)
+                self.origins.append(fields.text(given.origin))
                 continue
             if not isinstance(given, str | Path):
                 self._read_table(given, f"table {number}", options)
@@ -133,6 +134,9 @@ class InputReader:
                 continue
             if isinstance(record, SampleFirings):
                 staged.add_sample(record, self.features.includes)
+                continue
+            if isinstance(record, SourceFacts):
+                staged.properties |= record.properties
                 continue
             contributions[staged].add(record)
             wanted = self.features.includes(record.feature)

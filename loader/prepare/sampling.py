@@ -10,11 +10,12 @@ import polars as pl
 from syntaxlens.common.chunks import by_weight
 from syntaxlens.common.spool import Spool
 from syntaxlens.common.terminal import progress
-from syntaxlens.loader.prepare import alignment, selection, thinning
+from syntaxlens.loader.prepare import selection, thinning
 from syntaxlens.loader.prepare.parses import Parses
 from syntaxlens.loader.prepare.staging import StagedSource
 from syntaxlens.loader.prepare.windows import Windows
 from syntaxlens.loader.readers.records import Coverage
+from syntaxlens.parsing import alignment
 from syntaxlens.queries.readback.firing_sample import SAMPLED, FiringSample
 
 MAX_CHARACTERS = 2_500_000  # about half a million words

@@ -61,6 +61,7 @@ class StagedSource:
         self.left_out: Counter[str] = Counter()
         self.coverage: set[Coverage] = set()
         self.neuronpedia: str | None = None  # the source's name on Neuronpedia
+        self.properties: dict[str, Any] = {}  # for the source's node
         self.mixing: str | None = None  # a message, if its files seem to be those of several SAEs
         self.corpus_tokens = 0  # how many tokens the input's token matrices hold
         # Each distinct list of tokens, with the spelling that its format declares or else its own vote.

@@ -1,9 +1,15 @@
-"""Texts to predict on: a text file with one to a line, or JSON Lines with `text`."""
+"""Texts to predict on or to run: a text file with one to a line, or JSON Lines with `text`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from syntaxlens.common.errors import InputError
 from syntaxlens.loader.readers import text_files
+
+
+def given(texts: str | Path | Iterable[str]) -> list[str]:
+    """One text, several, or those of a file."""
+    return read(texts) if isinstance(texts, Path) else [texts] if isinstance(texts, str) else list(texts)
 
 
 def read(path: Path) -> list[str]:

@@ -26,7 +26,7 @@ from syntaxlens.loader.readers import (
 from syntaxlens.loader.readers.fields import FieldError, UnknownFormatError
 from syntaxlens.loader.readers.records import Note, ReaderOptions, Record
 
-_ROWS = {
+ROW_READERS = {
     ".jsonl": text_files.json_lines,
     ".ndjson": text_files.json_lines,
     ".json": text_files.json_values,
@@ -53,7 +53,10 @@ _FORMATS = (
     "syntaxlens reads tables with `feature`, `tokens` and `values` (.jsonl, .json, .csv, .tsv, .parquet, also "
     "gzipped) and the files of Neuronpedia, SAEDashboard, delphi, Gemma Scope 2 and circuit-tracer."
 )
-_NO_FIRINGS = "it holds no firings. An SAE's weights go after --decoder, token ids after --tokens."
+_NO_FIRINGS = (
+    "it holds no firings. To run an SAE's weights over some text, give their folder and --text PATH. "
+    "Beside stored activations, weights go after --decoder, and token ids after --tokens."
+)
 _NO_TOKENS = "this record has no `tokens`. Mend it or remove it."
 _ROWS_TO_JUDGE = 100
 
@@ -102,7 +105,7 @@ def read(file: Path, given: Path, options: ReaderOptions) -> Iterator[Record]:
 
 def read_rows(values: Iterable[tuple[int, Any]], prefix: str, options: ReaderOptions) -> Iterator[Record]:
     """Read numbered JSON values or table rows, each in any format. An error names a row by `prefix` and number."""
-    rows = _rows(values, prefix)
+    rows = flattened(values, prefix)
     # A file is judged by many rows, so that a faulty first row is reported and does not hide the rest.
     first = []
     for where, row in islice(rows, _ROWS_TO_JUDGE):
@@ -122,7 +125,7 @@ def read_rows(values: Iterable[tuple[int, Any]], prefix: str, options: ReaderOpt
     yield from indexes.finish(str(options.file or "The table"))
 
 
-def _rows(values: Iterable[tuple[int, Any]], prefix: str) -> Iterator[tuple[str, Any]]:
+def flattened(values: Iterable[tuple[int, Any]], prefix: str) -> Iterator[tuple[str, Any]]:
     """Yield each row that is not empty, with the words that say where it is."""
     for number, value in values:
         nested = value if isinstance(value, list) else table.pandas_rows(value)
@@ -155,7 +158,7 @@ def _holds_no_data(folder: Path, files_beside: list[str]) -> str | None:
 
 def _may_be_data(file: Path) -> bool:
     return (
-        text_files.suffix(file) in (*_ROWS, ".safetensors")
+        text_files.suffix(file) in (*ROW_READERS, ".safetensors")
         or bool(delphi.EXPLANATION.fullmatch(file.name))
         or (file.suffix == ".bin" and file.with_name(circuit_tracer.INDEX).exists())
     )
@@ -165,9 +168,9 @@ def _read(file: Path, options: ReaderOptions) -> Iterator[Record]:
     suffix = text_files.suffix(file)
     if file.suffix.lower() == ".parquet" and sample_file.is_sample(file):
         return sample_file.read(file, options)
-    if suffix in _ROWS:
-        prefix = f"{file}: row " if _ROWS[suffix] is table.parquet_rows else f"{file}:"
-        return read_rows(_ROWS[suffix](file), prefix, replace(options, file=file))
+    if suffix in ROW_READERS:
+        prefix = f"{file}: row " if ROW_READERS[suffix] is table.parquet_rows else f"{file}:"
+        return read_rows(ROW_READERS[suffix](file), prefix, replace(options, file=file))
     if not _may_be_data(file):
         raise UnknownFormatError(_NO_FIRINGS if suffix in tensors.SUFFIXES else "this kind of file is not known.")
     if suffix == ".bin":

@@ -102,7 +102,15 @@ class Origin:
     source: str
 
 
-Record = WindowActivations | Firings | SampleFirings | Facts | Note | Origin
+@dataclass
+class SourceFacts:
+    """What an input says of its whole source, as properties of the source's node."""
+
+    source: str
+    properties: dict[str, Any]
+
+
+Record = WindowActivations | Firings | SampleFirings | Facts | Note | Origin | SourceFacts
 
 
 @dataclass

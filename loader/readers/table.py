@@ -4,7 +4,7 @@ import ast
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -20,6 +20,7 @@ from syntaxlens.loader.readers.fields import FieldError, Object, UnknownFormatEr
 from syntaxlens.loader.readers.names import Inferred
 from syntaxlens.loader.readers.records import Facts, Origin, ReaderOptions, Record
 
+Header = tuple[int, str, list[str]]  # how many lines stand above it, its separator, and its columns
 _PYTHON_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 _NUMPY_WRAPPING = re.compile(r"np\.\w+\(|\)")
 _inferred = lru_cache(256)(Inferred)
@@ -98,32 +99,32 @@ def parquet_rows(path: Path) -> Iterator[tuple[int, Object]]:
         yield from enumerate((row for batch in batches for row in batch.to_dicts()), 1)
 
 
-def csv_rows(path: Path) -> Iterator[tuple[int, Object]]:
+def csv_rows(path: Path, find_header: Callable[[Path], Header] | None = None) -> Iterator[tuple[int, Object]]:
     csv.field_size_limit(text_files.MAX_RECORD)
-    title_lines, separator, header = _find_header(path)
-    reader = _cells(islice(text_files.lines(path), title_lines + 1, None), separator)
+    title_lines, separator, header = (find_header or _find_header)(path)
+    reader = cells(islice(text_files.lines(path), title_lines + 1, None), separator)
     line = title_lines + 2
-    for cells in reader:
-        if any(map(str.strip, cells[len(header) :])):
+    for row in reader:
+        if any(map(str.strip, row[len(header) :])):
             raise InputError(
-                f"{path}:{line}: {len(cells)} cells stand under {len(header)} headings. Put lists in double quotes."
+                f"{path}:{line}: {len(row)} cells stand under {len(header)} headings. "
+                "Put lists, and text that holds the separator, in double quotes."
             )
-        if any(map(str.strip, cells)) and list(map(column, cells)) != header:  # joined files repeat the header
-            filled = {name: cell.strip() or None for name, cell in zip(header, cells, strict=False)}
+        if any(map(str.strip, row)) and list(map(column, row)) != header:  # joined files repeat the header
+            filled = {name: cell.strip() or None for name, cell in zip(header, row, strict=False)}
             yield line, dict.fromkeys(header) | filled
         line = title_lines + 2 + reader.line_num
 
 
-def _cells(lines: Iterable[str], separator: str) -> Any:
+def cells(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _find_header(path: Path) -> tuple[int, str, list[str]]:
-    """Return how many lines stand above the header, its separator, and its columns."""
+def _find_header(path: Path) -> Header:
     lines = list(islice(text_files.lines(path), 50))
     for number, line in enumerate(lines):
         for separator in ",\t;|":
-            header = list(map(column, next(_cells([line[:10_000]], separator), [])))
+            header = list(map(column, next(cells([line[:10_000]], separator), [])))
             if len(set(filter(columns.is_known, header))) >= 2:
                 if twice := [name for name in header if columns.is_known(name) and header.count(name) > 1]:
                     raise InputError(f"{path}:{number + 1}: two columns are called `{twice[0]}`. Rename one.")

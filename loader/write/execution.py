@@ -93,7 +93,9 @@ def _source_properties(plan: Plan) -> Row:
             "special": list(dict.fromkeys([*plan.source.get("special", []), *plan.options.special])) or None,
             "coverage": max(coverages, key=get_args(Coverage).index),  # the least complete of its inputs
         }
-    return properties
+    if plan.changes.renewed:  # the activations may be another checkpoint's than the attached one
+        properties |= {"weights": None, "dtype": None}
+    return properties | checked.staged.properties
 
 
 def _parse(db: Database, plan: Plan) -> writer.Payload:

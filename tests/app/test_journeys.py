@@ -252,7 +252,9 @@ def test_rules_similar_features_and_predictions(page):
     page.get_by_role("link", name="Predict").click()
     page.get_by_label("Any English text").fill(sentence := "I stay <b>home</b> because it is late")
     page.get_by_role("button", name="Predict").click()
-    expect(page.locator("#prediction code")).to_have_text(syntaxlens.predict("sample/wide", sentence)["rule"].to_list())
+    expect(page.locator("#prediction .listing code")).to_have_text(
+        syntaxlens.predict("sample/wide", sentence)["rule"].to_list()
+    )
 
 
 def test_two_tabs_share_nothing(page, url):
