@@ -18,10 +18,12 @@ def as_file(drawing: Drawing, form: str) -> bytes:
         return svg(drawing).encode()
     import vl_convert
 
+    # The built-in font lacks the sign for a line break, and one missing sign would put its whole line in another font.
+    source = svg(drawing).replace("↵", "¶")
     if form == "pdf":
-        return vl_convert.svg_to_pdf(svg(drawing))
+        return vl_convert.svg_to_pdf(source)
     scale = min(_PNG_SCALE, math.sqrt(_MOST_PIXELS / (drawing.width * drawing.height)))
-    return vl_convert.svg_to_png(svg(drawing), scale=scale)
+    return vl_convert.svg_to_png(source, scale=scale)
 
 
 def svg(drawing: Drawing) -> str:
