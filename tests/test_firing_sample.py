@@ -276,7 +276,7 @@ syntaxlens.load(sys.argv[1], source="imported", **{FEW})
 """
     cache = write_delphi(tmp_path / "cache", rows := cache_rows("old"))
     run_until_killed(load, "syntaxlens.queries.readback.firing_sample:cover", cache)
-    with pytest.raises(syntaxlens.IncompleteError):
+    with pytest.raises(syntaxlens.SyntaxlensError, match="is incomplete"):
         syntaxlens.evaluate("imported")
     assert syntaxlens.load(cache, source="imported", **FEW)[0].parsed == 0
     assert_sampled("imported", rows)
