@@ -13,10 +13,11 @@ import polars as pl
 from syntaxlens.analysis.compare import supports
 from syntaxlens.analysis.corpus.corpus import Corpus
 from syntaxlens.analysis.corpus.feature_batches import FeatureBatches
+from syntaxlens.analysis.grammar import known
+from syntaxlens.analysis.kinds import Explainer
 from syntaxlens.analysis.maps import profiles
 from syntaxlens.analysis.ranking.mine import mine
 from syntaxlens.analysis.rules import evaluation
-from syntaxlens.analysis.rules.learning import Learner
 from syntaxlens.analysis.signatures.build import build_signatures
 from syntaxlens.common import folders, processes
 from syntaxlens.common.chunks import by_count, until
@@ -39,6 +40,7 @@ class _Findings(NamedTuple):
     table: pl.DataFrame
     maps: list[profiles.Map]
     rules: Spool[list[Row]]
+    firings: known.KnownFirings | None
 
 
 class Analysis:
@@ -70,6 +72,7 @@ class Analysis:
         counted = self._thread.submit(supports.count, db, source, batches)
         found = worked_out.result()
         stored_tables.write(db, source, "Signatures", found.signatures if found else [])
+        known.store(db, source, found.firings if found else None)
         if found:
             _store(db, source, found.table)
             for rows in found.rules:
@@ -95,8 +98,9 @@ class Analysis:
             signed = Spool(self._folder / "signatures", until(self._stop, build_signatures(batches)))
             table = profiles.parts_of_speech(batches)
             maps = profiles.start_maps(table, signed)
-        rules = Spool(self._folder / "rules", until(self._stop, _explain(batches, state)))
-        return _Findings(signed, table, maps, rules)
+        firings = None if state["coverage"] == "firings" else known.KnownFirings.of(batches)
+        rules = Spool(self._folder / "rules", until(self._stop, _explain(batches, firings, state["language"])))
+        return _Findings(signed, table, maps, rules, firings)
 
 
 @contextmanager
@@ -110,12 +114,14 @@ def background_analysis(db: Database, source: str) -> Iterator[Analysis]:
             stop.set()
 
 
-def _explain(batches: FeatureBatches, state: Row) -> Iterator[list[Row]]:
-    with progress("Learning rules", batches.features) as advance, ThreadPoolExecutor(processes.workers()) as pool:
-        stop_words = pipelines.stop_words(state["language"])
-        learner = Learner(batches, stop_words, silence_is_known=state["coverage"] != "firings")
+def _explain(batches: FeatureBatches, firings: known.KnownFirings | None, language: str) -> Iterator[list[Row]]:
+    with (
+        progress("Finding constructions and rules", batches.features) as advance,
+        ThreadPoolExecutor(processes.workers()) as pool,
+    ):
+        explainer = Explainer(batches, firings, pipelines.stop_words(language))
         for batch in by_count(batches.by_feature(), _EXPLAINED_AT_ONCE):
-            yield list(pool.map(lambda each: {"index": each[0], **vars(learner.explain(*each))}, batch))
+            yield list(pool.map(lambda each: explainer.explain(*each), batch))
             advance(len(batch))
 
 

@@ -7,12 +7,12 @@ import polars as pl
 from common import NARROW, WIDE, expanded, wide_batches
 
 import syntaxlens
+from syntaxlens.analysis.corpus.packed_atoms import Index
 from syntaxlens.analysis.rules import evaluation, problem
 from syntaxlens.analysis.rules.learning import Learner
 from syntaxlens.common.feature_ids import index_column
 from syntaxlens.loader import full_cache
 from syntaxlens.loader.readers.records import ReaderOptions
-from syntaxlens.parsing import pipelines
 from syntaxlens.queries.browse import listings
 from syntaxlens.store.database import connect
 
@@ -25,8 +25,8 @@ def measure(work: Path) -> dict[str, Any]:
     rules = listings.rules(connect(), WIDE).filter(_INDEX.is_in(list(truth.features)), pl.col("strong") > 0)
     # The same search with no dependencies, which a load does not store.
     batches = wide_batches(work / "edges")
-    learner, fired = Learner(batches, pipelines.stop_words("en")), dict(batches.by_feature())
-    flat = [list(map(str, learner.rules(n, fired[n], problem.SEQUENCE)[0])) for n in rules.select(_INDEX).to_series()]
+    learner, fired = Learner(Index(batches.text, batches)), dict(batches.by_feature())
+    flat = [list(map(str, learner.rules(n, fired[n], problem.SEQUENCE))) for n in rules.select(_INDEX).to_series()]
     wide, without = (
         evaluation.on_cache(table, truth.corpus, truth.features, 0.5).scores
         for table in (rules, rules.with_columns(rules=pl.Series(flat)))

@@ -7,7 +7,14 @@ OTHER, UNLIT = "#a9adb8", "#e3e5ea"
 CATEGORIES = ("#332288", "#cc6677", "#88ccee", "#117733", "#ddcc77", "#aa4499", "#44aa99", "#882255", "#999933")
 STEPS = ("#e5d227", "#5ec962", "#21918c", "#3b528b", "#440154")
 # A kind or a part of speech has the same colour in every source.
-KINDS = {"word": "#88ccee", "phrase": "#332288", "syntactic": "#cc6677", "none": "#ddcc77"}
+KINDS = {
+    "syntactic": "#cc6677",
+    "slot": "#117733",
+    "phrase": "#332288",
+    "word": "#88ccee",
+    "format": "#aa4499",
+    "none": "#ddcc77",
+}
 PARTS_OF_SPEECH = dict(
     zip(("NOUN", "VERB", "ADJ", "PROPN", "ADP", "PRON", "AUX", "PUNCT", "ADV"), CATEGORIES, strict=True)
 )

@@ -11,7 +11,7 @@ from syntaxlens.common.terminal import notice
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def apply(session: neo4j.Session) -> None:

@@ -24,6 +24,7 @@ LABELS = (
     "Signatures",
     "Supports",
     "FiringSample",
+    "Arrays",
 )
 
 

@@ -121,3 +121,16 @@ def no_analyses(monkeypatch):
 def name(request):
     """A source name that only this test uses."""
     return f"test/{request.node.originalname.removeprefix('test_')[:60]}-{uuid.uuid4().hex[:6]}"
+
+
+@pytest.fixture(scope="session")
+def expanded(shared_data, tmp_path_factory):
+    """Write one of the shared GPT-2 sets as a delphi cache, once."""
+    folder = tmp_path_factory.mktemp("caches")
+
+    def expand(name):
+        if not (folder / name).exists():
+            subprocess.run([sys.executable, shared_data / "expand.py", name, "delphi", folder / name], check=True)
+        return folder / name
+
+    return expand

@@ -17,13 +17,14 @@ from syntaxlens.analysis.compare import supports as having
 from syntaxlens.analysis.corpus import matcher
 from syntaxlens.analysis.corpus.corpus import Corpus
 from syntaxlens.analysis.corpus.feature_batches import FeatureBatches
+from syntaxlens.analysis.corpus.packed_atoms import Index, has_label
+from syntaxlens.analysis.grammar import candidates
 from syntaxlens.analysis.maps import profiles
 from syntaxlens.analysis.ranking.mine import mine
 from syntaxlens.analysis.rules import atoms
 from syntaxlens.parsing.columns import TOKENS
 from syntaxlens.queries.find import search
 from syntaxlens.queries.patterns import compiler
-from syntaxlens.queries.patterns.atoms import is_dependency, joined
 from syntaxlens.queries.patterns.nodes import Label, Node, has_grammar
 from syntaxlens.queries.readback import tables
 
@@ -304,21 +305,27 @@ def test_known_answers_on_the_gold_trees_of_ud_english_ewt(db, shared_data):
 
 
 def test_the_matcher_that_learns_rules_counts_what_brute_force_does():
-    """It walks back from each token that has the first atom's label, as it does when it counts a rule."""
+    """It walks back from each token that has the first atom's label, as it does when it counts a rule.
+
+    Some of the atoms are those that the search for constructions lists, which must hold where they are listed.
+    """
     rng = random.Random(2)
     tokens = random_tokens(rng, 120)
     corpus, brute, places = Corpus([tokens]), BruteForce(tokens), tokens.select("window", "i").rows()
-    index, out, with_dependencies = atoms.Index(corpus, [corpus]), np.zeros(96, np.int64), 0
-    for peak in rng.sample(range(len(corpus)), 300):
-        held = out[: atoms.atoms_of(corpus.trees, index.postings, peak, out[:0], out)].tolist()
-        rule = np.array([held[-1], *rng.sample(held[:5], rng.randint(0, 1))][:: rng.choice([1, -1])])
-        unpacked = [index.unpack(atom) for atom in rule.tolist()]
-        pattern = Pattern(tuple(joined([atom]) for atom in unpacked))
+    index, out, shown = Index(corpus, [corpus]), np.zeros(candidates.MOST_ATOMS, np.int64), ""
+    roles = candidates.roles([relation.replace("aux:pass", "mark") for relation in corpus.names["dep"]])
+    for peak in rng.sample(range(len(corpus)), 400):
+        offered = out[: candidates.atoms_of(corpus.trees, index.postings, roles, peak, out)].copy()
+        held = out[: atoms.atoms_of(corpus.trees, index.postings, peak, offered[:0], out)].tolist()
+        rule = np.array(rng.sample([*rng.sample(held, 2), rng.choice(offered)], rng.randint(1, 3)))
+        pattern, anchor = index.pattern(rule[:, None].tolist()), atoms.anchor_of(index.postings, rule[0])
         counted = {
             places[found]
-            for token in corpus.tokens_with(unpacked[0].labels[0])
+            for token in range(len(corpus))
+            if has_label(corpus.trees, index.postings, token, anchor)
             for found in out[: atoms.peaks_near(corpus.trees, index.postings, rule, token, out)].tolist()
         }
+        assert Pattern.parse(str(pattern)) == pattern
         assert places[peak] in counted and counted == set(brute.peaks(pattern)), pattern
-        with_dependencies += any(is_dependency(atom.path) for atom in unpacked)
-    assert with_dependencies > 100
+        shown += str(pattern)
+    assert all(operator in shown for operator in ("<--", ">--", "tag:", "INSIDE", "FOLLOWS", "BETWEEN"))

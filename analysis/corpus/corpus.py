@@ -87,6 +87,20 @@ class Corpus:
         other.peaks, other.firings = peaks, firings
         return other
 
+    def encoded(self) -> Encoded:
+        """What the corpus can be made from again."""
+        trees, tokens = self.trees, np.arange(len(self), dtype=np.int32)
+        columns = {
+            "window": np.repeat(self.windows, np.diff(self.first_token)),
+            "word": trees.word,
+            "space": self.space,
+            "dep": self.names["dep"].cast(pl.Enum(self.names["dep"])).gather(trees.dep),
+            "to_head": np.where(trees.head < 0, 0, trees.head - tokens),
+            "follows": trees.follows[:-1],
+            "opens_sentence": trees.opens_sentence[:-1],
+        }
+        return Encoded(pl.DataFrame(columns), self.words)
+
     def __len__(self) -> int:
         return len(self.trees.word)
 

@@ -13,14 +13,14 @@ from syntaxlens.queries.patterns.nodes import KEYWORDS, Link, Node, Place, place
 _DEP, _HAS, _AMONG = -1, -2, -3  # tests of something other than a column of labels
 
 
-def matches(corpus: Corpus, pattern: Pattern, peaks: np.ndarray, *, looking_back: bool = False) -> np.ndarray:
-    """The tokens among `peaks` at which the pattern holds. With `looking_back`, it may use no token after the peak."""
+def matches(corpus: Corpus, pattern: Pattern, peaks: np.ndarray) -> np.ndarray:
+    """The tokens among `peaks` at which the pattern holds."""
     for part in pattern.parts:
-        peaks = peaks[bind(corpus, part, peaks, looking_back)[:, 0] >= 0]
+        peaks = peaks[bind(corpus, part, peaks)[:, 0] >= 0]
     return peaks
 
 
-def search(corpus: Corpus, pattern: Pattern, *, looking_back: bool = False) -> np.ndarray:
+def search(corpus: Corpus, pattern: Pattern) -> np.ndarray:
     """All the tokens at which the pattern holds, ascending. It starts from the rarest word at a known offset."""
     starts = [
         ([corpus.tokens_with(label) for label in group], offset)
@@ -29,10 +29,10 @@ def search(corpus: Corpus, pattern: Pattern, *, looking_back: bool = False) -> n
         for group in node.slot
     ]
     if not starts:
-        return matches(corpus, pattern, np.arange(len(corpus)), looking_back=looking_back)
+        return matches(corpus, pattern, np.arange(len(corpus)))
     tokens, offset = min(starts, key=lambda start: sum(map(len, start[0])))
     peaks = np.unique(np.concatenate(tokens)) - offset
-    return matches(corpus, pattern, peaks[(peaks >= 0) & (peaks < len(corpus))], looking_back=looking_back)
+    return matches(corpus, pattern, peaks[(peaks >= 0) & (peaks < len(corpus))])
 
 
 def _at_fixed_offsets(node: Node, offset: int) -> Iterator[tuple[Node, int]]:
@@ -42,7 +42,7 @@ def _at_fixed_offsets(node: Node, offset: int) -> Iterator[tuple[Node, int]]:
             yield from _at_fixed_offsets(link.node, offset + (1 if link.step == "+" else -1))
 
 
-def bind(corpus: Corpus, root: Node, peaks: np.ndarray, looking_back: bool = False) -> np.ndarray:
+def bind(corpus: Corpus, root: Node, peaks: np.ndarray) -> np.ndarray:
     """For each peak, the tokens that the first match binds to `places(root)`, or -1s."""
     found = places(root)
     groups: list[list[list[tuple[int, int, int]]]] = [[] for _ in found]  # each place must pass one test of each group
@@ -77,7 +77,6 @@ def bind(corpus: Corpus, root: Node, peaks: np.ndarray, looking_back: bool = Fal
         np.frombuffer(needles, np.uint8),
         allowed,
         peaks.astype(np.int32, copy=False),
-        looking_back,
     )
 
 
@@ -110,7 +109,6 @@ def _bind(
     needles: np.ndarray,
     allowed: np.ndarray,
     peaks: np.ndarray,
-    looking_back: bool,
 ) -> np.ndarray:
     result = np.full((len(peaks), len(nodes)), -1, np.int32)
     bound = np.zeros(len(nodes) + 1, np.int32)
@@ -122,7 +120,7 @@ def _bind(
             if token < 0:
                 place -= 1
                 continue
-            fits, satisfied = not (looking_back and token > peaks[row]), False
+            fits, satisfied = True, False
             for earlier in range(place):
                 fits = fits and bound[earlier] != token
             for n in range(nodes[place, 2], nodes[place, 3]):

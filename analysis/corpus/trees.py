@@ -78,7 +78,7 @@ def follow(trees: Trees, token: int, step: int, last: int) -> int:
     """The next token that a step leads to, or -1 if there is none. `last` is the previous answer, or -1 at first."""
     move, argument = step >> ARGUMENT_BITS, step & ARGUMENT
     if move <= FORWARD:
-        return _neighbour(trees, token, move, argument) if last < 0 else -1
+        return neighbour(trees, token, move, argument) if last < 0 else -1
     if move >= INSIDE:
         return _phrase_head(trees, token, move, last)
     if move == GAP_BACK:
@@ -98,7 +98,8 @@ def follow(trees: Trees, token: int, step: int, last: int) -> int:
 
 
 @inlined
-def _neighbour(trees: Trees, token: int, move: int, distance: int) -> int:
+def neighbour(trees: Trees, token: int, move: int, distance: int) -> int:
+    """The token that lies so far BACK or FORWARD, or -1."""
     for _ in range(distance):
         if not trees.follows[token + 1 if move == FORWARD else token]:
             return -1
@@ -148,11 +149,19 @@ def reverse(step: int) -> int:
 
 
 @inlined
-def step_between(trees: Trees, token: int, neighbour: int) -> int:
+def step_between(trees: Trees, token: int, other: int) -> int:
     """The step, with its relation, from a token to its head or to one of its children."""
-    if trees.head[token] == neighbour:
+    if trees.head[token] == other:
         return UP << ARGUMENT_BITS | trees.dep[token] + 1
-    return DOWN << ARGUMENT_BITS | trees.dep[neighbour] + 1
+    return DOWN << ARGUMENT_BITS | trees.dep[other] + 1
+
+
+@inlined
+def ordered_step(trees: Trees, token: int, other: int) -> int:
+    """Like `step_between`, but the step also says whether the other token comes earlier or later."""
+    if trees.head[token] == other:
+        return (UP_EARLIER if other < token else UP_LATER) << ARGUMENT_BITS | trees.dep[token] + 1
+    return (DOWN_EARLIER if other < token else DOWN_LATER) << ARGUMENT_BITS | trees.dep[other] + 1
 
 
 @compiled

@@ -1,186 +1,135 @@
-"""The atoms that rules are made of, packed into integers, and how often they hold together in a corpus.
-
-An atom is `path << 32 | label`. A label numbers a value of one of the corpus's COLUMNS, or a piece of a word. A path is
-packed as `Corpus.path_of` reads it: 0 is the peak, 1 to 3 a token that far before it, and the rest are dependencies.
-"""
-
-from collections.abc import Iterable
-from typing import NamedTuple, cast
+"""The atoms that rules are made of, and how often they hold together in a corpus. They name only earlier words."""
 
 import numpy as np
-import polars as pl
 
-from syntaxlens.analysis.corpus.corpus import COLUMNS, Corpus
-from syntaxlens.analysis.corpus.trees import ARGUMENT_BITS, DOWN, STEP_BITS, Trees, follow, reverse, step_between
+from syntaxlens.analysis.corpus.packed_atoms import (
+    ANY,
+    KEYWORD_SHIFT,
+    LABEL,
+    LEMMA,
+    OFFSETS,
+    POS,
+    TAG,
+    TEXT,
+    Postings,
+    holds,
+    label_of,
+)
+from syntaxlens.analysis.corpus.trees import (
+    ARGUMENT_BITS,
+    DOWN_EARLIER,
+    FORWARD,
+    GAP_BACK,
+    STEP_BITS,
+    Trees,
+    follow,
+    neighbour,
+    ordered_step,
+    reverse,
+)
 from syntaxlens.analysis.jit import inlined, inner, prefetch
-from syntaxlens.queries.patterns.atoms import Atom
-from syntaxlens.queries.patterns.nodes import Field
 
-LEMMA, POS, TEXT, LOWER, SHAPE, TAG, HAS = range(7)
-LABEL = (1 << 32) - 1
-OFFSETS = 4  # paths below this are the peak and the words before it
-MOST_REACHED = 32  # peaks that are counted from one token
-_TRIES, _ENOUGH_HITS = 384, 32  # a corpus count is estimated from so many tokens at most, or until so many hits
-
-
-class Postings(NamedTuple):
-    first_label: np.ndarray  # by word, into `word_labels`
-    word_labels: np.ndarray  # a word's labels: one for each of the COLUMNS, then the pieces that it contains
-    column: np.ndarray  # by label
-    frequency: np.ndarray
-    first_token: np.ndarray  # by label, into `tokens`
-    tokens: np.ndarray  # a random sample of the tokens that have the label
-
-
-class Index:
-    """The labels of a corpus, and where they occur."""
-
-    def __init__(self, corpus: Corpus, batches: Iterable[Corpus]) -> None:
-        self.corpus = corpus
-        pieces = pl.concat(map(_recurring_pieces, batches))
-        self._names = [*(corpus.names[name] for name in COLUMNS), pieces["piece"].unique().sort()]
-        self._first = np.cumsum([0, *map(len, self._names)])
-        label = pl.col("piece").cast(pl.Enum(self._names[HAS])).to_physical().cast(pl.Int32) + int(self._first[HAS])
-        own = pieces.sort("piece").group_by("feature").agg(label)
-        self.pieces: dict[int, list[int]] = dict(own.iter_rows())  # by feature, the labels of its recurring pieces
-        found = corpus.words.select(
-            piece=pl.col("text").str.extract_many(self._names[HAS].to_list() or ["\0"], overlapping=True)
-        )
-        found = found.with_row_index("word").explode("piece").unique()
-        found = found.filter(pl.col("piece").is_in(self._names[HAS].implode()))
-        words = np.concatenate([np.repeat(np.arange(len(corpus.words)), len(COLUMNS)), found["word"].to_numpy()])
-        labels = np.concatenate(
-            [(corpus.trees.labels + self._first[:HAS]).ravel(), found.select(label).to_series().to_numpy()]
-        )
-        order = np.lexsort([labels, words])
-        first_label = np.searchsorted(words[order], np.arange(len(corpus.words) + 1))
-        word_labels = labels[order].astype(np.int32)
-        occurrences = np.bincount(corpus.trees.word, minlength=len(corpus.words))
-        frequency = np.bincount(labels, occurrences[words], self._first[-1]).astype(np.int64)
-        first_token = np.append(0, np.minimum(frequency, _TRIES).cumsum())
-        column = np.repeat(np.arange(len(self._names), dtype=np.int8), np.diff(self._first))
-        self.postings = Postings(
-            first_label, word_labels, column, frequency, first_token, np.zeros(first_token[-1], np.int32)
-        )
-        shuffled = np.random.default_rng(0).permutation(np.arange(len(corpus), dtype=np.int32))
-        _sample(self.postings, shuffled, corpus.trees.word[shuffled], first_token[:-1].copy())
-
-    def unpack(self, atom: int) -> Atom:
-        label = atom & LABEL
-        column = int(self.postings.column[label])
-        value = self._names[column][int(label - self._first[column])]
-        return Atom(self.corpus.path_of(atom >> 32), cast(Field, (*COLUMNS, "has")[column]), (value,))
-
-
-def _recurring_pieces(batch: Corpus) -> pl.DataFrame:
-    """The parts of words on which a feature peaks more than once."""
-    peaks = batch.peaks.with_columns(text=batch.strings("text", batch.peaks["token"].to_numpy()))
-    is_part = (pl.col("piece") != pl.col("text")) & pl.col("text").str.contains(pl.col("piece"), literal=True)
-    parts = peaks.filter("strong", is_part, pl.col("piece") != "")
-    return parts.group_by("feature", "piece").len().filter(pl.col("len") > 1)
+GAP = GAP_BACK << ARGUMENT_BITS  # the path to any earlier word of the sentence
+MOST_REACHED = 64  # peaks that are counted from one token
+_ENOUGH_HITS = 32  # after so many, the rest of a corpus count is estimated
+_GAP_REACH = 8  # words before the peak that are offered across a gap
+_TOO_COMMON = 100  # a word that is more than one token in so many precedes nearly anything, and is not offered
 
 
 @inner
-def _sample(postings: Postings, tokens: np.ndarray, words: np.ndarray, filled: np.ndarray) -> None:
-    for n in range(len(tokens)):
-        for place in range(postings.first_label[words[n]], postings.first_label[words[n] + 1]):
-            label = postings.word_labels[place]
-            if filled[label] < postings.first_token[label + 1]:
-                postings.tokens[filled[label]] = tokens[n]
-                filled[label] += 1
+def atoms_of(trees: Trees, postings: Postings, peak: int, offered: np.ndarray, out: np.ndarray) -> int:
+    """Write the atoms that hold at a token, as many as fit, and return their number.
 
-
-@inlined
-def label_of(trees: Trees, postings: Postings, token: int, column: int) -> int:
-    return postings.word_labels[postings.first_label[trees.word[token]] + column]
-
-
-@inlined
-def has_label(trees: Trees, postings: Postings, token: int, label: int) -> bool:
-    if postings.column[label] != HAS:
-        return label_of(trees, postings, token, postings.column[label]) == label
-    word = trees.word[token]
-    for place in range(postings.first_label[word] + HAS, postings.first_label[word + 1]):
-        if postings.word_labels[place] == label:
-            return True
-    return False
-
-
-@inner
-def atoms_of(trees: Trees, postings: Postings, peak: int, pieces: np.ndarray, out: np.ndarray) -> int:
-    """Write the atoms that hold at a token, as many as fit, and return their number."""
+    `offered` has atoms that are tried only for this feature: its pieces of words, and those of its construction.
+    """
     count = 0
-    for piece in pieces[: len(out) // 2]:
-        if has_label(trees, postings, peak, piece):
-            out[count] = piece
+    for atom in offered[: len(out) // 2]:
+        if holds(trees, postings, atom, peak):
+            out[count] = atom
             count += 1
     for offset in range(OFFSETS):
-        for column in range(HAS):
-            if offset == 0 or column <= POS or (offset == 1 and column != TEXT):
+        for column in range(ANY):
+            if offset == 0 or column <= POS or (offset == 1 and column != TEXT and column != TAG):
                 out[count] = offset << 32 | label_of(trees, postings, peak - offset, column)
                 count += 1
         if not trees.follows[peak - offset]:
             break
-    near = _next_earlier(trees, peak, peak, -1)
+    earlier = follow(trees, peak, GAP, -1)
+    while earlier >= max(0, peak - _GAP_REACH):
+        lemma = label_of(trees, postings, earlier, LEMMA)
+        if earlier < peak - 1 and postings.frequency[lemma] * _TOO_COMMON < len(trees.word):
+            out[count] = GAP << 32 | lemma
+            count += 1
+        earlier = follow(trees, peak, GAP, earlier)
+    near = _next_earlier(trees, peak, -1)
     while near >= 0:
         far = near
         while far >= 0 and count + 2 <= len(out):
-            path = step_between(trees, peak, near) | (0 if far == near else step_between(trees, near, far)) << STEP_BITS
+            path = ordered_step(trees, peak, near) | (0 if far == near else ordered_step(trees, near, far)) << STEP_BITS
             for column in (LEMMA, POS):
                 out[count] = path << 32 | label_of(trees, postings, far, column)
                 count += 1
-            far = _next_earlier(trees, near, peak, -1 if far == near else far)
-        near = _next_earlier(trees, peak, peak, near)
+            far = _next_earlier(trees, near, -1 if far == near else far)
+        near = _next_earlier(trees, peak, near)
     return count
 
 
 @inlined
-def _next_earlier(trees: Trees, token: int, peak: int, last: int) -> int:
-    """Like `follow`, but through a token's head and then its children, as far as they come before the peak."""
+def _next_earlier(trees: Trees, token: int, last: int) -> int:
+    """Like `follow`, but through a token's head and then its children, as far as they come before it."""
     head = trees.head[token]
-    if last < 0 and 0 <= head < peak:
+    if last < 0 and 0 <= head < token:
         return head
-    child = follow(trees, token, DOWN << ARGUMENT_BITS, -1 if last == head else last)
-    return child if child < peak else -1
+    return follow(trees, token, DOWN_EARLIER << ARGUMENT_BITS, -1 if last == head else last)
 
 
 @inlined
-def _holds(trees: Trees, postings: Postings, atom: int, peak: int) -> bool:
-    second, first = divmod(atom >> 32, 1 << STEP_BITS)
-    near = follow(trees, peak, first, -1)
-    while 0 <= near <= peak:
-        far = follow(trees, near, second, -1)
-        while 0 <= far <= peak:
-            if (far != peak or not first) and has_label(trees, postings, far, atom & LABEL):
-                return True
-            far = follow(trees, near, second, far)
-        near = follow(trees, peak, first, near)
-    return False
+def anchor_of(postings: Postings, atom: int) -> int:
+    """The label from whose tokens an atom is counted. A keyword cannot be walked back, so it starts from any token."""
+    return postings.anything if atom >> (32 + KEYWORD_SHIFT) else atom & LABEL
 
 
 @inlined
 def peaks_near(trees: Trees, postings: Postings, atoms: np.ndarray, token: int, out: np.ndarray) -> int:
-    """Walk back from a token that has the first atom's label. Write the peaks at which all hold, and count them."""
-    second, first = divmod(atoms[0] >> 32, 1 << STEP_BITS)
-    count, near = 0, follow(trees, token, reverse(second), -1)
+    """Walk back from a token that has the first atom's anchor. Write the peaks at which all hold, and count them."""
+    path, unchecked = atoms[0] >> 32, 1
+    if anchor_of(postings, atoms[0]) == postings.anything:
+        path, unchecked = 0, 0
+    if path < OFFSETS:
+        out[0] = neighbour(trees, token, FORWARD, path)
+        candidates = int(out[0] >= 0)
+    else:
+        candidates = _walk_back(trees, token, path, out)
+    count = 0
+    for n in range(candidates):
+        k = unchecked
+        while k < len(atoms) and holds(trees, postings, atoms[k], out[n]):
+            k += 1
+        if k == len(atoms):
+            out[count] = out[n]
+            count += 1
+    return count
+
+
+@inner
+def _walk_back(trees: Trees, token: int, path: int, out: np.ndarray) -> int:
+    """Write the tokens from which a path leads to this one, as many as fit, and return their number."""
+    first, second = reverse(path & ((1 << STEP_BITS) - 1)), reverse(path >> STEP_BITS)
+    count, near = 0, follow(trees, token, second, -1)
     while near >= 0:
-        peak = follow(trees, near, reverse(first), -1)
+        peak = follow(trees, near, first, -1)
         while peak >= 0 and count < len(out):
-            all_hold = peak >= max(near, token) and (peak != token or not first)
-            for k in range(1, len(atoms)):
-                all_hold = all_hold and _holds(trees, postings, atoms[k], peak)
-            if all_hold:
-                out[count] = peak
-                count += 1
-            peak = follow(trees, near, reverse(first), peak)
-        near = follow(trees, token, reverse(second), near)
+            out[count] = peak
+            count += 1
+            peak = follow(trees, near, first, peak)
+        near = follow(trees, token, second, near)
     return count
 
 
 @inner
 def corpus_count(trees: Trees, postings: Postings, atoms: np.ndarray, out: np.ndarray) -> float:
     """At how many tokens all the atoms hold. It is exact if the first atom's label is rare, and else an estimate."""
-    label = atoms[0] & LABEL
+    label = anchor_of(postings, atoms[0])
     frequency = postings.frequency[label]
     if len(atoms) == 1 and atoms[0] >> 32 < OFFSETS:
         return float(frequency)

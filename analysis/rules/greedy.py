@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from syntaxlens.analysis.corpus.packed_atoms import ANY, HAS, KEYWORD_SHIFT, LABEL, LEMMA, OFFSETS, POS, SHAPE, Postings
 from syntaxlens.analysis.corpus.trees import Trees
 from syntaxlens.analysis.jit import compiled, inlined, inner, set_bits
 from syntaxlens.analysis.rules import scoring
-from syntaxlens.analysis.rules.atoms import HAS, LABEL, LEMMA, MOST_REACHED, OFFSETS, POS, SHAPE, Postings
+from syntaxlens.analysis.rules.atoms import MOST_REACHED
 from syntaxlens.analysis.rules.problem import BOTH_HALVES, MAX_ATOMS, MAX_RULES, MAX_WORDS, PHRASE, WORD, Problem
 from syntaxlens.analysis.rules.scoring import Work, begin, counted, estimate, support_of, variant
 
@@ -160,10 +161,11 @@ def _may_join(problem: Problem, rule: np.ndarray, depth: int, atom: int, family:
         other = problem.atoms[rule[n]] >> 32
         if family == PHRASE and problem.row[rule[n]] == SHAPE:  # a shape is no fixed word
             return False
-        # One dependency at most, and two labels on a token only if one is its part of speech.
-        if min(path, other) >= OFFSETS or (
-            path == other and (problem.row[atom] == POS) == (problem.row[rule[n]] == POS)
-        ):
+        # A rule has one dependency or gap at most, besides its keywords.
+        if min(path, other) >= OFFSETS and not max(path, other) >> KEYWORD_SHIFT:
+            return False
+        # A token has two labels only if one is its part of speech.
+        if path == other and (problem.row[atom] == POS) == (problem.row[rule[n]] == POS):
             return False
     return True
 
@@ -173,7 +175,7 @@ def _widen(trees: Trees, postings: Postings, problem: Problem, work: Work, half:
     """Let the first atom of the trial rule stand for more words while that raises F."""
     trial, first = work.trial, work.trial[0]
     column = postings.column[problem.atoms[first] & LABEL]
-    if column == HAS:
+    if column in (ANY, HAS):
         return score
     for place in range(MAX_ATOMS, len(trial)):
         chosen, to_beat = -1, score + problem.tuning.least_gain
@@ -182,7 +184,7 @@ def _widen(trees: Trees, postings: Postings, problem: Problem, work: Work, half:
             while (
                 0 <= atom < len(problem.atoms)
                 and problem.atoms[atom] >> 32 == problem.atoms[first] >> 32
-                and problem.row[atom] == column
+                and postings.column[problem.atoms[atom] & LABEL] == column
             ):
                 is_new = True
                 for n in range(MAX_ATOMS, place):

@@ -1,25 +1,20 @@
-"""Each feature's rules, and from contexts held out of the learning, its kind and its syntax score."""
+"""Learning each feature's rules, and scoring them on contexts that were held out."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import bdtrc
 
 from syntaxlens.analysis.corpus.corpus import FeatureActivations
-from syntaxlens.analysis.corpus.feature_batches import FeatureBatches
-from syntaxlens.analysis.corpus.prose import Prose
+from syntaxlens.analysis.corpus.packed_atoms import Index
 from syntaxlens.analysis.rules import greedy
-from syntaxlens.analysis.rules.atoms import Index
 from syntaxlens.analysis.rules.problem import ANYTHING, BOTH_HALVES, MAX_ATOMS, PHRASE, WORD, Tuning, build_problem
-from syntaxlens.queries.browse.listings import MOSTLY_PROSE
 from syntaxlens.queries.patterns import Pattern
-from syntaxlens.queries.patterns.atoms import is_dependency, joined
 
-Kind = Literal["word", "phrase", "syntactic", "none"]
-FEWEST_CONTEXTS = 6  # to tell a kind
+FEWEST_CONTEXTS = 6  # for any to be held out
 CHANCE = 0.001  # held-out peaks must be hit more often than this level of significance allows
-PHRASE_GAIN, SYNTAX_GAIN = 0.05, 0.1  # of held-out F
+_SYNTACTIC_REACH = 5  # a feature that follows grammar fires so many times more widely than its top contexts suggest
 _MOST_WINDOWS, _MOST_EXAMPLES = 100, 500
 _COINS = np.random.default_rng(0).integers(2, size=_MOST_WINDOWS)
 _FAMILIES = WORD, PHRASE, ANYTHING
@@ -28,51 +23,53 @@ _TASKS = np.array(
 )
 
 
-@dataclass
-class Explanation:
-    rules: list[str]
-    word_rules: list[str]  # the baselines of `evaluate`: the same search, with fewer kinds of atom
-    ngram_rules: list[str]
-    kind: Kind | None  # None: too few contexts to tell
-    syntax_score: float | None
-    estimated_f1: float | None  # held out, but from the feature's own contexts alone
-    prose: float  # the share of its strong contexts that are running text in the parser's language
+class HeldOut(NamedTuple):
+    """The estimated F1 of each family of rules, or 0 where its rules do no better than chance."""
+
+    word: float
+    phrase: float
+    anything: float
+    estimate: float  # of the last, even if by chance
+
+
+class Learned(NamedTuple):
+    word_rules: list[Pattern]  # the baselines of `evaluate`: the same search, with fewer kinds of atom
+    ngram_rules: list[Pattern]
+    rules: list[Pattern]
+    held_out: HeldOut | None  # None with too few contexts
 
 
 class Learner:
     """Safe to use from several threads."""
 
-    def __init__(self, batches: FeatureBatches, stop_words: frozenset[str], *, silence_is_known: bool = True) -> None:
-        self._corpus, self._silence_is_known = batches.text, silence_is_known
-        self._index, self._is_prose = Index(self._corpus, batches), _prose(batches, stop_words)
+    def __init__(self, index: Index, *, silence_is_known: bool = True) -> None:
+        self._index, self._corpus, self._silence_is_known = index, index.corpus, silence_is_known
 
-    def rules(self, feature: int, fired: FeatureActivations, *families: int) -> list[list[Pattern]]:
-        """The rules of each family, learned from all contexts."""
-        found, _, _ = self._solve(feature, fired, np.array([(family, BOTH_HALVES) for family in families]))
-        return list(map(self._patterns, found))
+    def rules(self, feature: int, fired: FeatureActivations, family: int) -> list[Pattern]:
+        """The rules of one family, learned from all contexts."""
+        return self._patterns(self._solve(feature, fired, np.array([(family, BOTH_HALVES)]), [])[0][0])
 
-    def explain(self, feature: int, fired: FeatureActivations) -> Explanation:
-        prose = float(self._is_prose[fired.peaks[: fired.strong]].mean())
+    def learn(self, feature: int, fired: FeatureActivations, offered: Sequence[int] = ()) -> Learned:
+        """`offered` has the packed atoms of a syntactic feature's constructions, and is empty for other features."""
         has_enough = fired.strong >= FEWEST_CONTEXTS
-        found, results, (contexts, tokens) = self._solve(feature, fired, _TASKS if has_enough else _TASKS[:3])
-        word_rules, ngram_rules, rules = (list(map(str, self._patterns(family))) for family in found[:3])
+        found, results, (contexts, tokens) = self._solve(feature, fired, _TASKS if has_enough else _TASKS[:3], offered)
+        word_rules, ngram_rules, rules = map(self._patterns, found[:3])
         if not has_enough:
-            return Explanation(rules, word_rules, ngram_rules, None, None, None, prose)
+            return Learned(word_rules, ngram_rules, rules, None)
         f1, hits, in_corpus, in_windows = results[3:].reshape(len(_FAMILIES), 2, -1).transpose(2, 0, 1)
         chance = np.maximum(in_corpus / len(self._corpus), (in_windows + 2 * hits) / tokens).max(axis=1).clip(0, 1)
         is_real = bdtrc(hits.sum(axis=1) - 1, contexts, chance) < CHANCE
         word, phrase, anything = np.where(is_real, f1.mean(axis=1), 0.0).tolist()
-        fixed = max(word, phrase)
-        gain = anything - fixed if prose >= MOSTLY_PROSE else min(0.0, anything - fixed)
-        kind: Kind = "word" if word else "none"
-        if gain >= SYNTAX_GAIN:
-            kind = "syntactic"
-        elif phrase - word >= PHRASE_GAIN:
-            kind = "phrase"
-        return Explanation(rules, word_rules, ngram_rules, kind, round(gain, 3), round(float(f1[-1].mean()), 3), prose)
+        return Learned(word_rules, ngram_rules, rules, HeldOut(word, phrase, anything, float(f1[-1].mean())))
+
+    def _looks_back(self, atom: int) -> bool:
+        (link,) = self._index.pattern([[atom]]).parts[0].links
+        if link.step in ("INSIDE", "FOLLOWS", "BETWEEN"):  # the way to a phrase's governor names no word
+            return True
+        return link.step.endswith("--") and all(each.step.endswith("--") for each in link.node.links)
 
     def _solve(
-        self, feature: int, fired: FeatureActivations, tasks: np.ndarray
+        self, feature: int, fired: FeatureActivations, tasks: np.ndarray, offered: Sequence[int]
     ) -> tuple[np.ndarray, np.ndarray, tuple[int, int]]:
         """The results of `greedy.solve`, and the numbers of peaks and of tokens that it was given."""
         trees, postings = self._corpus.trees, self._index.postings
@@ -91,14 +88,14 @@ class Learner:
             place = np.minimum(tokens.searchsorted(marked), len(tokens) - 1)
             status[place[tokens[place] == marked]] = value
         examples = int((status > 0).sum())
+        expected = _unseen(heights[: len(strong)], examples) * (_SYNTACTIC_REACH if offered else 1)
         # The feature's own windows were chosen for its firings, so the rest of the corpus is no richer in them.
-        unseen_positives = min(
-            _unseen(heights[: len(strong)], examples), examples * (len(self._corpus) / len(tokens) - 1)
-        )
-        pieces = np.array(self._index.pieces.get(feature, []), np.int64)
+        unseen_positives = min(expected, examples * (len(self._corpus) / len(tokens) - 1))
+        usable = [atom for atom in dict.fromkeys(offered) if atom >> 32 and self._looks_back(atom)]
+        atoms = np.array([*self._index.pieces.get(feature, []), *usable], np.int64)
         # Two contexts of neighbouring rank go to different halves. A coin decides how, as an input can alternate.
         halves = np.repeat((order ^ _COINS[order // 2]) % 2, (end - first)[order]).astype(np.int8)
-        problem = build_problem(trees, postings, tokens, halves, status, pieces, float(unseen_positives), Tuning())
+        problem = build_problem(trees, postings, tokens, halves, status, atoms, float(unseen_positives), Tuning())
         found, results = greedy.solve(trees, postings, problem, tasks)
         return found, results, (len(strong), len(tokens))
 
@@ -106,13 +103,8 @@ class Learner:
         return [self._pattern(rule) for rule in rules.tolist() if rule[0] >= 0]
 
     def _pattern(self, rule: list[int]) -> Pattern:
-        first, *further = (self._index.unpack(atom) for atom in rule[:1] + rule[MAX_ATOMS:] if atom >= 0)
-        widened = first._replace(values=(*first.values, *(atom.values[0] for atom in further)))
-        atoms = [widened, *(self._index.unpack(atom) for atom in rule[1:MAX_ATOMS] if atom >= 0)]
-        tree = [atom for atom in atoms if is_dependency(atom.path)]
-        sequence = [atom for atom in atoms if atom not in tree]
-        parts = [sequence, tree] if tree and any(atom.path for atom in sequence) else [atoms]
-        return Pattern(tuple(map(joined, parts)))
+        widened = [atom for atom in rule[:1] + rule[MAX_ATOMS:] if atom >= 0]
+        return self._index.pattern([widened, *([atom] for atom in rule[1:MAX_ATOMS] if atom >= 0)])
 
 
 def _unseen(heights: np.ndarray, examples: int) -> float:
@@ -120,13 +112,3 @@ def _unseen(heights: np.ndarray, examples: int) -> float:
     top = heights[:50]
     steepness = np.log(top[: (len(top) + 1) // 2] / top[-1]).mean() + 0.01
     return len(heights) * float(np.clip((0.41 / steepness) ** 2.65 * (examples / len(heights)) ** 0.27, 3, 660))
-
-
-def _prose(batches: FeatureBatches, stop_words: frozenset[str]) -> np.ndarray:
-    """Whether there is prose around each token. It is worked out only for the peaks."""
-    corpus = batches.text
-    prose, is_prose = Prose(corpus, stop_words), np.zeros(len(corpus), bool)
-    for batch in batches:
-        peaks = batch.peaks["token"].to_numpy()
-        is_prose[peaks] = prose.around(peaks)
-    return is_prose

@@ -7,16 +7,27 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntaxlens.analysis.corpus.packed_atoms import (
+    HAS,
+    LEMMA,
+    OFFSETS,
+    POS,
+    SHAPE,
+    TAG,
+    Postings,
+    has_label,
+    label_of,
+)
 from syntaxlens.analysis.corpus.trees import Trees
 from syntaxlens.analysis.jit import compiled, inlined
-from syntaxlens.analysis.rules import atoms as packed
-from syntaxlens.analysis.rules.atoms import HAS, LABEL, LEMMA, OFFSETS, POS, SHAPE, Postings
+from syntaxlens.analysis.rules.atoms import GAP, anchor_of, atoms_of
 
 MAX_RULES, MAX_ATOMS, MAX_WORDS = 5, 3, 5
 # The families of rules. Each may use more than the last: only the peak's word; fixed words before it too; any labels
 # of those words; dependencies too.
 WORD, PHRASE, SEQUENCE, ANYTHING = range(4)
 BOTH_HALVES = 2  # the contexts are dealt into halves 0 and 1, and this stands for all of them
+_MOST_ATOMS = 112  # that are listed for one example
 MEMO = 1 << 13  # slots of the hash table that remembers the counts of conjunctions
 
 
@@ -35,7 +46,7 @@ class Problem(NamedTuple):
     silent_in: np.ndarray  # for each of `tokens`, its half if it is a known negative, and else -1
     next_place: np.ndarray  # [column or piece, place among `tokens`]: the next with the same label, or -1
     atoms: np.ndarray  # ascending, so that those that differ only in their word stand together
-    first_place: np.ndarray  # by atom: the first of `tokens` that has its label
+    first_place: np.ndarray  # by atom: the first of `tokens` that has its anchor
     row: np.ndarray  # by atom: into `next_place`
     needs: np.ndarray  # by atom: the first family that may use it
     holds: np.ndarray  # [atom, bits]
@@ -54,22 +65,27 @@ def build_problem(
     tokens: np.ndarray,
     half: np.ndarray,
     status: np.ndarray,
-    pieces: np.ndarray,
+    offered: np.ndarray,
     unseen_positives: float,
     tuning: Tuning,
 ) -> Problem:
     """A token's `status` is -1 if its activation is unknown, 0 if negative, 1 if positive, and 2 for a peak."""
+    pieces = offered[offered >> 32 == 0]
     positives = np.flatnonzero(status > 0)
     width = (len(positives) + 63) // 64
     examples, peaks = np.zeros((3, width), np.uint64), np.zeros(width, np.uint64)
-    found, owner, count = np.empty(len(positives) * 96, np.int64), np.empty(len(positives) * 96, np.int64), 0
+    found, owner, count = (
+        np.empty(len(positives) * _MOST_ATOMS, np.int64),
+        np.empty(len(positives) * _MOST_ATOMS, np.int64),
+        0,
+    )
     for example, place in enumerate(positives):
         bit = np.uint64(1) << np.uint64(example & 63)
         examples[half[place], example >> 6] |= bit
         examples[BOTH_HALVES, example >> 6] |= bit
         if status[place] == 2:
             peaks[example >> 6] |= bit
-        added = packed.atoms_of(trees, postings, tokens[place], pieces, found[count : count + 96])
+        added = atoms_of(trees, postings, tokens[place], offered, found[count : count + _MOST_ATOMS])
         owner[count : count + added] = example
         count += added
     order = np.argsort(found[:count])
@@ -79,9 +95,12 @@ def build_problem(
         atom = found[order[first]]
         if end < count and found[order[end]] == atom:
             continue
-        path, column = atom >> 32, postings.column[atom & LABEL]
+        path, column = atom >> 32, postings.column[anchor_of(postings, atom)]
         # A word seen once can still join others in a slot. Anything else must be common enough to matter.
-        if end - first >= max(2, len(positives) // (25 if path < OFFSETS else 10)) or (path <= 1 and column == LEMMA):
+        one_in = 25 if path < OFFSETS else 10
+        if path == GAP:
+            one_in = 5
+        if end - first >= max(2, len(positives) // one_in) or (path <= 1 and column == LEMMA):
             for n in range(first, end):
                 holds[kept, owner[order[n]] >> 6] |= np.uint64(1) << np.uint64(owner[order[n]] & 63)
             atoms[kept], row[kept] = atom, column
@@ -116,7 +135,7 @@ def build_problem(
 def _least_family(path: int, column: int) -> int:
     if path >= OFFSETS:
         return ANYTHING
-    if column == POS or (column == SHAPE and path > 0):
+    if column in (POS, TAG) or (column == SHAPE and path > 0):
         return SEQUENCE
     return PHRASE if path else WORD
 
@@ -128,12 +147,12 @@ def _chains(
     """Link the tokens that share a label into lists: `Problem.first_place` and `next_place`."""
     # This table is set only for the labels that will be read, because clearing it would take longer than the rest.
     first = np.empty(len(postings.column), np.int32)
-    for atom in atoms:
-        first[atom & LABEL] = -1
+    anchors = np.array([anchor_of(postings, atom) for atom in atoms])
+    first[anchors] = -1
     following = np.empty((HAS + len(pieces), len(tokens)), np.int32)
     for place in range(len(tokens) - 1, -1, -1):
         for row in range(len(following)):
-            label = packed.label_of(trees, postings, tokens[place], row) if row < HAS else pieces[row - HAS]
-            if row < HAS or packed.has_label(trees, postings, tokens[place], label):
+            label = label_of(trees, postings, tokens[place], row) if row < HAS else pieces[row - HAS]
+            if row < HAS or has_label(trees, postings, tokens[place], label):
                 following[row, place], first[label] = first[label], place
-    return first[atoms & LABEL], following
+    return first[anchors], following

@@ -13,7 +13,7 @@ from syntaxlens.parsing.columns import END
 from syntaxlens.parsing.lines import parse_lines
 from syntaxlens.queries.browse import listings
 from syntaxlens.queries.patterns import Pattern
-from syntaxlens.queries.patterns.nodes import Label, all_nodes
+from syntaxlens.queries.patterns.nodes import Label, places
 from syntaxlens.store.database import Database
 
 PREDICTIONS = pl.Schema(
@@ -22,8 +22,8 @@ PREDICTIONS = pl.Schema(
 
 
 def fires_at(corpus: Corpus, rules: Iterable[str]) -> np.ndarray:
-    """The tokens at which any of the rules holds, on that token and those before it."""
-    found = [matcher.search(corpus, Pattern.parse(rule), looking_back=True) for rule in rules]
+    """The tokens at which any of the rules holds."""
+    found = [matcher.search(corpus, Pattern.parse(rule)) for rule in rules]
     return np.unique(np.concatenate([np.zeros(0, np.int32), *found]))
 
 
@@ -48,14 +48,12 @@ class Rulebook:
     def __init__(self, rules: Mapping[str, Sequence[str]]) -> None:
         self._rules = [(feature, text, Pattern.parse(text)) for feature, texts in rules.items() for text in texts]
         self._needs = [
-            [group for part in pattern.parts for node in all_nodes(part) for group in node.slot]
+            [group for part in pattern.parts for place in places(part) for group in place.node.slot]
             for _, _, pattern in self._rules
         ]
-        self._filed: dict[Label, list[int]] = defaultdict(list)
+        self._filed: dict[Label | None, list[int]] = defaultdict(list)  # None has the rules that need no word
         for number, groups in enumerate(self._needs):
-            for label in max(
-                groups, key=lambda group: (group[0].field != "pos", min(len(label.value) for label in group))
-            ):
+            for label in max(groups, key=_rarity, default=[None]):
                 self._filed[label].append(number)
         self._pieces = [
             label.value
@@ -66,10 +64,7 @@ class Rulebook:
     def predict(self, tokens: pl.DataFrame) -> pl.DataFrame:
         """PREDICTIONS for parsed text: a row for each word and feature, with the first rule that holds."""
         corpus = Corpus([tokens])
-        found = [
-            (number, matcher.search(corpus, self._rules[number][2], looking_back=True))
-            for number in self._possible(corpus)
-        ]
+        found = [(number, matcher.search(corpus, self._rules[number][2])) for number in self._possible(corpus)]
         if not found:
             return PREDICTIONS.to_frame()
         counts = [len(places) for _, places in found]
@@ -86,5 +81,10 @@ class Rulebook:
         if self._pieces and len(corpus):
             pieces = corpus.names["text"].str.extract_many(self._pieces, overlapping=True).explode().drop_nulls()
             present |= {Label("has", piece) for piece in pieces.unique()}
-        numbers = sorted({number for label in present for number in self._filed.get(label, ())})
+        numbers = sorted({number for label in (None, *present) for number in self._filed.get(label, ())})
         return (number for number in numbers if not any(present.isdisjoint(group) for group in self._needs[number]))
+
+
+def _rarity(group: tuple[Label, ...]) -> tuple[bool, int]:
+    """A guess at how seldom a text has one of these labels. Words are rarer than tags, and long words than short."""
+    return group[0].field not in ("pos", "tag"), min(len(label.value) for label in group)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntaxlens.analysis.corpus.packed_atoms import SHAPE, TEXT, Postings
 from syntaxlens.analysis.corpus.trees import Trees
 from syntaxlens.analysis.jit import inlined, inner, set_bits
-from syntaxlens.analysis.rules import atoms as packed
-from syntaxlens.analysis.rules.atoms import LABEL, SHAPE, TEXT, Postings
+from syntaxlens.analysis.rules.atoms import anchor_of, corpus_count, peaks_near
 from syntaxlens.analysis.rules.problem import ANYTHING, BOTH_HALVES, MAX_ATOMS, MAX_WORDS, MEMO, Problem
 
 # The ways to score a rule:
@@ -131,20 +131,21 @@ def counted(
     for number in (high, a + b + c - low - high, low):
         if number:
             work.atoms[size] = problem.atoms[number - 1]
-            if not size or postings.frequency[work.atoms[size] & LABEL] < postings.frequency[work.atoms[0] & LABEL]:
+            frequency = postings.frequency[anchor_of(postings, work.atoms[size])]
+            if not size or frequency < postings.frequency[anchor_of(postings, work.atoms[0])]:
                 work.atoms[0], work.atoms[size] = work.atoms[size], work.atoms[0]  # counting starts from the rarest
                 anchor = number - 1
             size += 1
     atoms = work.atoms[:size]
     if problem.memo_keys[slot] != key:
         problem.memo_keys[slot] = key
-        counts[0], counts[1] = packed.corpus_count(trees, postings, atoms, work.reached), -1
+        counts[0], counts[1] = corpus_count(trees, postings, atoms, work.reached), -1
     if negatives:
         counts[1], counts[2] = 0, 0
         place = problem.first_place[anchor]
         while place >= 0:
             token = problem.tokens[place]
-            for n in range(packed.peaks_near(trees, postings, atoms, token, work.reached)):
+            for n in range(peaks_near(trees, postings, atoms, token, work.reached)):
                 half = problem.silent_in[place + work.reached[n] - token]
                 if half >= 0:
                     counts[1 + half] += 1

@@ -14,6 +14,7 @@ from syntaxlens.cli import (
     comparing,
     database,
     explaining,
+    grammar,
     loading,
     noting,
     publishing,
@@ -23,7 +24,7 @@ from syntaxlens.cli import (
 from syntaxlens.common.errors import SyntaxlensError
 from syntaxlens.common.terminal import notice
 
-_PARTS = serving, loading, browsing, asking, explaining, comparing, running, noting, publishing
+_PARTS = serving, loading, browsing, asking, grammar, explaining, comparing, running, noting, publishing
 
 
 class _InGivenOrder(click.Group):

@@ -10,9 +10,11 @@ from syntaxlens.dash_app.widgets import note, swatch
 from syntaxlens.queries.browse import views
 
 KINDS = {
-    "word": "the peak word or its piece explains it",
+    "syntactic": "a construction matters, with the words held equal",
+    "slot": "it fires on an open position after fixed words",
     "phrase": "fixed neighbours explain it",
-    "syntactic": "it takes an open slot or a dependency",
+    "word": "the peak word or its piece explains it",
+    "format": "line breaks and layout explain it",
     "none": "no rule holds on contexts left out of the learning",
     None: "too few contexts to tell",
 }

@@ -3,7 +3,7 @@
 from syntaxlens.store.database import Row
 
 # Raise this whenever a change makes an analysis store something else for the same contexts.
-ANALYSIS_VERSION = 1
+ANALYSIS_VERSION = 2
 
 
 def is_outdated(source: Row) -> bool:

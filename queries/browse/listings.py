@@ -101,6 +101,7 @@ def features(db: Database, name: str) -> pl.DataFrame:
     schema = {
         **{"id": _TEXT, "contexts": _WHOLE, "strong": _WHOLE, "pattern": _TEXT, "reading": _TEXT, "support": _WHOLE},
         **{"kind": _TEXT, "syntax_score": _REAL, "main_pos": _TEXT, "main_dep": _TEXT},
+        **{"construction": _TEXT, "inside": _REAL, "outside": _REAL, "rates_text": _TEXT},
         **{"max_activation": _REAL, "density": _REAL, "explanation": _TEXT},
     }
     return feature_properties(db, name, schema).rename({"id": "feature"})

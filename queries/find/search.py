@@ -74,6 +74,15 @@ def find(
     return Result(searched, cypher.strip(), rows, list(dict.fromkeys(notes)))
 
 
+def as_searched(db: Database, text: str, source: Row) -> tuple[Pattern, list[str]]:
+    """Check a typed pattern against one source, and read its words as `find` does. Also returns what to say of that."""
+    typed = Pattern.parse(text)
+    _check_relations(typed, text, set(source.get("relations", [])))
+    _check_tags(typed, text, [source])
+    versions, forms = _lemmatised(db, typed, [source["name"]])
+    return next(iter(versions)), list(_word_notes(forms, set()))
+
+
 def _complete_sources(db: Database, source: str | None) -> tuple[list[Row], list[Row]]:
     """Return the sources to search, and the incomplete ones that are left out. Fail if all are incomplete."""
     known = [listings.source(db, source)] if source else list(listings.source_nodes(db).values())

@@ -1,4 +1,4 @@
 // Delete a source's node, and the nodes that hold its analyses.
 MATCH (source:Source {name: $source})
-OPTIONAL MATCH (source)-[:HAS_LEXICON|HAS_SIGNATURES|HAS_SUPPORTS]->(own:Lexicon|Signatures|Supports)
+OPTIONAL MATCH (source)-[:HAS_LEXICON|HAS_SIGNATURES|HAS_SUPPORTS|HAS_ARRAYS]->(own:Lexicon|Signatures|Supports|Arrays)
 DETACH DELETE source, own
