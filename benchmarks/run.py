@@ -13,6 +13,7 @@ import browser
 import comparing
 import crowd
 import finding
+import grammar
 import interfaces
 import loading
 import rules
@@ -33,6 +34,7 @@ PARTS = {
     "second": loading.second_load,
     "interfaces": lambda work: interfaces.measure(),
     "find": finding.measure,
+    "grammar": grammar.measure,
     "rules": rules.measure,
     "comparing": comparing.measure,
     "model": running.measure,

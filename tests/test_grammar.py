@@ -70,10 +70,8 @@ def recount_in_graph(found, pattern, against=None, word="toLower(t.text)"):
 )
 def test_rates_on_own_windows_equal_a_recount(sample, pattern, against, word):
     found = syntaxlens.contrast(pattern, "sample/wide", against=against)
-    difference = (found["inside"] - found["outside"]).to_numpy()
-    assert (
-        (np.diff(difference) <= 0).all() and (found["low"] <= difference).all() and (difference <= found["high"]).all()
-    )
+    difference = found["inside"] - found["outside"]
+    assert difference.is_sorted(descending=True) and difference.is_between(found["low"], found["high"]).all()
     for each in found[[0, len(found) // 2, -1]].to_dicts():
         assert each["text"] == "own windows"
         expected = recount_in_graph(each, pattern, against, word)
@@ -153,7 +151,7 @@ def test_rates_from_a_firing_sample_equal_a_recount(db, name, tmp_path):
     words = {(text, i): word for text, i, word, *_ in parsed}
     inside = {(text, i) for text, i, _, pos, dep in parsed if pos == "NOUN" and dep in ("nsubj", "nsubjpass")}
     assert len({text for text, _ in words}) == 300
-    for each in found.filter(text="sample").to_dicts():
+    for each in found.filter(text="firing sample").to_dicts():
         own = [r for r in rows if f"{name}/{r['feature']}" == each["feature"]]
         least = 0.1 * float(np.float16(max(max(r["values"]) for r in own)))
         fires = {
@@ -165,7 +163,9 @@ def test_rates_from_a_firing_sample_equal_a_recount(db, name, tmp_path):
 @pytest.fixture(scope="module")
 def text(db, sample):
     """The sample's text, on which features are made up."""
-    return Corpus(tables.stream_source(db, "sample/wide").tokens)
+    corpus = Corpus(parts := list(tables.stream_source(db, "sample/wide").tokens))
+    corpus.parts = parts
+    return corpus
 
 
 def everywhere(text, firings, windows):
@@ -174,7 +174,7 @@ def everywhere(text, firings, windows):
     table = pl.DataFrame(
         {"feature": range(len(firings)), **lists}, schema_overrides=dict.fromkeys(lists, pl.List(pl.Int32))
     )
-    return known.KnownFirings(text, [table.cast({"feature": pl.Int32}).with_columns(text=pl.lit("sample"))])
+    return known.KnownFirings(text, [table.cast({"feature": pl.Int32}).with_columns(text=pl.lit(known.SAMPLE))])
 
 
 @pytest.mark.parametrize(("windows", "base", "gain"), [(60, 0.1, 0.3), (400, 0.02, 0.1), (400, 0.02, 0)])
@@ -203,7 +203,7 @@ def test_leaving_small_differences_untested_changes_no_rate_and_adds_no_discover
     assert every["windows"].min() >= rates.FEWEST_WINDOWS
 
 
-def kinds_of(db, text, features, tmp_path):
+def kinds_of(text, features, tmp_path):
     """Explain made-up features. Each is a list of tokens, of which its top 50 windows are kept, as in a load."""
     rng, edges = np.random.default_rng(0), []
     for feature, tokens in enumerate(features):
@@ -219,13 +219,13 @@ def kinds_of(db, text, features, tmp_path):
     )
     peaks = peaks.filter(pl.col("rank") < 50).select(tables.PEAKS.names()).cast(tables.PEAKS)
     firings = firings.select(tables.FIRINGS.names()).cast(tables.FIRINGS).join(peaks, ["feature", "window"], "semi")
-    batches = FeatureBatches(tables.Streamed(text.encoded(), [(peaks, firings)]), tmp_path / "edges")
+    batches = FeatureBatches(tables.Streamed(text.parts, [(peaks, firings)]), tmp_path / "edges")
     explainer = Explainer(batches, known.KnownFirings.of(batches), pipelines.stop_words("en"))
     return pl.DataFrame([explainer.explain(*each) for each in batches.by_feature()], infer_schema_length=None)
 
 
 @pytest.mark.parametrize("follows", ["a word", "some words", "the previous word", "some previous words", "nothing"])
-def test_features_with_no_grammar_are_seldom_syntactic(db, text, follows, tmp_path):
+def test_features_with_no_grammar_are_seldom_syntactic(text, follows, tmp_path):
     rng, words = np.random.default_rng(1), text.labels("lower", slice(None))
     common, features = np.flatnonzero(np.bincount(words) >= 40), []
     for _ in range(100):
@@ -234,11 +234,11 @@ def test_features_with_no_grammar_are_seldom_syntactic(db, text, follows, tmp_pa
             tokens = np.flatnonzero(rng.random(len(text)) < rng.choice([0.001, 0.01, 0.1]))
         tokens = tokens + 1 if "previous" in follows else tokens
         features.append(tokens[rng.random(len(tokens)) < rng.uniform(0.6, 1.2)])
-    found = kinds_of(db, text, features, tmp_path)
+    found = kinds_of(text, features, tmp_path)
     assert (found["kind"] == "syntactic").sum() <= 5, found.filter(kind="syntactic")["construction"].to_list()
 
 
-def test_planted_constructions_are_found_and_other_kinds_are_told_apart(db, text, tmp_path):
+def test_planted_constructions_are_found_and_other_kinds_are_told_apart(text, tmp_path):
     planted = {
         "[tag:VBD]": "tag:VBD",
         "[tag:NNS]": "tag:NNS",
@@ -249,7 +249,7 @@ def test_planted_constructions_are_found_and_other_kinds_are_told_apart(db, text
         "[NOUN] ENDS (_ <dobj _)": "dobj",
     }
     others = {"very [_]": "slot", '["\\n\\n"]': "format", "[people]": "word", "one [of]": "phrase"}
-    found = kinds_of(db, text, [matcher.search(text, Pattern.parse(each)) for each in [*planted, *others]], tmp_path)
+    found = kinds_of(text, [matcher.search(text, Pattern.parse(each)) for each in [*planted, *others]], tmp_path)
     assert found["kind"].to_list() == ["syntactic"] * len(planted) + list(others.values())
     for (pattern, named), construction, rules in zip(
         planted.items(), found["construction"], found["rules"], strict=False

@@ -28,8 +28,16 @@ def released(new_home):
     return new_home.parent
 
 
+def expected(released):
+    """What the release stored, with its one rule that has a dependency in the notation of format 3."""
+    stored = (released / "everything.json").read_text()
+    before = r"\"rules\": [\"[_] <"
+    assert stored.count(before) == 1
+    return json.loads(stored.replace(before, f"{before}--"))
+
+
 def assert_whole(released):
-    assert everything() == json.loads((released / "everything.json").read_text())
+    assert everything() == expected(released)
     assert syntaxlens.query("MATCH (graph:Syntaxlens) RETURN graph.format").rows() == [(FORMAT_VERSION,)]
 
 
@@ -52,7 +60,7 @@ def test_a_home_of_format_1(released):
         syntaxlens.load(*halves, source="halves")
     with pytest.raises(InputError, match="All the windows of this cache are among those of curly"):
         syntaxlens.evaluate("curly", rows("curly"))
-    stored = json.loads((released / "everything.json").read_text())
+    stored = expected(released)
     assert [row for row in everything() if '"Source"' not in row] == [row for row in stored if '"Source"' not in row]
     with pytest.raises(InputError, match="other activations"):
         syntaxlens.load([row | {"values": [2 * v for v in row["values"]]} for row in rows("curly")], source="curly")

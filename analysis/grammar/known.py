@@ -23,7 +23,7 @@ from syntaxlens.queries.readback import stored_tables, tables
 from syntaxlens.store.database import Database
 
 FIRING = 0.1  # a token fires at this share of the feature's maximum, or more
-OWN_WINDOWS, SAMPLE = "own windows", "sample"  # the texts that a rate can rest on
+OWN_WINDOWS, SAMPLE = "own windows", "firing sample"  # the texts that a rate can rest on
 ENOUGH_IN_SAMPLE = 20  # windows of the firing sample in which a feature must fire, for its rates to come from there
 _TOKENS_IN_A_PART = 2_000_000
 _reading = threading.Lock()

@@ -136,6 +136,7 @@ def _rates(
         row[INSIDE] += (1 - share) * fired[group, 1] / weight
         row[OUTSIDE] += share * fired[group, 0] / weight
         row[WORDS] += fired[group, 1] > 0
+    row[INSIDE], row[OUTSIDE] = round(row[INSIDE], 12), round(row[OUTSIDE], 12)  # so that a rate of 1 is 1
     return groups[:found]
 
 
@@ -196,7 +197,7 @@ def _errors(pull: np.ndarray, spread: np.ndarray, weight: float, row: np.ndarray
     difference = row[INSIDE] - row[OUTSIDE]
     squares = (pull - difference * spread) ** 2
     # One more window is imagined that disagrees in part. Otherwise a few windows that agree would leave no doubt.
-    imagined = 0.25 * ((spread**2).sum() / spread.sum()) ** 2
+    imagined = 0.25 * max(1.0, max(row[INSIDE], row[OUTSIDE]) * ((spread**2).sum() / spread.sum()) ** 2)
     variance = squares.sum() + imagined
     row[ERROR] = np.sqrt(variance) / weight
     # The error is itself less sure where a few windows make most of it. For normal errors this gives their number.
