@@ -51,7 +51,9 @@ class Substitutions:
         def holds(new: Reparsed) -> bool:
             if tag != case.words[i].tag:  # no other word has its tag, so the structure cannot stay the same
                 return new[i].text == text
-            return new[i].tag == tag and new.keeps_head(i) and new.keeps_peak()
+            # A negation's relation is its own, and the peak has to be replaced by something.
+            keeps_relation = new[i].dep == case.words[i].dep or case.words[i].dep == "neg" or i == case.peak
+            return new[i].tag == tag and keeps_relation and new.keeps_head(i) and new.keeps_peak()
 
         return Edit(test, case, holds, None if i == case.peak else i, {i: text})
 
