@@ -13,7 +13,7 @@ import polars as pl
 from syntaxlens.analysis.compare import supports
 from syntaxlens.analysis.corpus.corpus import Corpus
 from syntaxlens.analysis.corpus.feature_batches import FeatureBatches
-from syntaxlens.analysis.grammar import known
+from syntaxlens.analysis.grammar import known, survey
 from syntaxlens.analysis.kinds import Explainer
 from syntaxlens.analysis.maps import profiles
 from syntaxlens.analysis.ranking.mine import mine
@@ -41,6 +41,7 @@ class _Findings(NamedTuple):
     maps: list[profiles.Map]
     rules: Spool[list[Row]]
     firings: known.KnownFirings | None
+    grammar: list[pl.DataFrame]
 
 
 class Analysis:
@@ -73,6 +74,7 @@ class Analysis:
         found = worked_out.result()
         stored_tables.write(db, source, "Signatures", found.signatures if found else [])
         known.store(db, source, found.firings if found else None)
+        survey.store(db, source, found.grammar if found else [])
         if found:
             _store(db, source, found.table)
             for rows in found.rules:
@@ -100,7 +102,8 @@ class Analysis:
             maps = profiles.start_maps(table, signed)
         firings = None if state["coverage"] == "firings" else known.KnownFirings.of(batches)
         rules = Spool(self._folder / "rules", until(self._stop, _explain(batches, firings, state["language"])))
-        return _Findings(signed, table, maps, rules, firings)
+        grammar = list(until(self._stop, survey.of_built_in(firings, state)))
+        return _Findings(signed, table, maps, rules, firings, grammar)
 
 
 @contextmanager

@@ -1,11 +1,14 @@
 """Write the pages of docs/ that come from the code: `make docs`."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
 import click
 
+from syntaxlens.analysis.grammar import survey
 from syntaxlens.cli import commands
+from syntaxlens.queries.catalogue import named_constructions
 from syntaxlens.queries.catalogue.questions import catalogue
 from syntaxlens.queries.patterns import glossary, notation
 from syntaxlens.queries.patterns.nodes import Label
@@ -15,6 +18,7 @@ GENERATED = "<!-- Written by `make docs`. -->"
 
 def pages() -> dict[str, str]:
     parts = {"commands.md": _commands(), "questions.md": _questions(), "labels.md": _labels()}
+    parts["constructions.md"] = _constructions()
     return {name: "\n\n".join(paragraphs) + "\n" for name, paragraphs in parts.items()}
 
 
@@ -64,6 +68,41 @@ def _questions() -> Iterator[str]:
     for question in catalogue().values():
         yield f"## {question.name}\n\n{question.title} {question.description}\n\nParameters: `{question.signature}`"
         yield f"```cypher\n{question.cypher}```"
+
+
+def _constructions() -> Iterator[str]:
+    constructions = named_constructions.built_in()
+    yield f"# Named constructions\n\n{GENERATED}"
+    yield (
+        f"`syntaxlens grammar SOURCE...` runs `contrast` for each of these {len(constructions)} constructions, and "
+        "lists its best features: those\nthat are `significant` and whose `inside` is at least "
+        f"{survey.LEAST} above their `outside`, largest difference first.\n"
+        "A construction with none has one row without a feature. `tokens` counts the source's tokens that are in the\n"
+        "construction: where they are few, an empty row says little about the SAE. `text` says what the rates rest "
+        "on.\nThose from a feature's own windows run high, so compare them only with each other."
+    )
+    yield (
+        "A load stores these rows. Those of your own constructions, and of a source whose analyses are out of date, "
+        "are\nworked out when you ask. The built-in ones need English and the [labels](labels.md) of spaCy's English "
+        "pipelines."
+    )
+    yield "## Your own"
+    yield (
+        "Put a `.toml` file for each in a folder, and give `--catalogue FOLDER` or set "
+        f"`{named_constructions.FOLDER_VARIABLE}`, which the app reads\ntoo. They work with any parser. The file's "
+        "name is the construction's, and only `pattern` is required. `against` is the\ncontrol: only the tokens that "
+        "match it count as outside."
+    )
+    model = next(each for each in constructions if each.name == "object-under-negation")
+    yield f"```toml\n{model.file.read_text(encoding='utf-8')}```"
+    for topic, members in groupby(constructions, lambda each: each.topic):
+        rows = ["| Name | Is | Example | [Pattern](patterns.md) |", "|---|---|---|---|"]
+        for each in members:
+            patterns = f"`{each.pattern}`" + (f" against `{each.against}`" if each.against else "")
+            cells = f"`{each.name}`", each.description, each.example, patterns.replace("|", "\\|")
+            rows.append(f"| {' | '.join(cells)} |")
+        yield f"## {topic.capitalize()}"
+        yield "\n".join(rows)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ LABELS = (
     "Supports",
     "FiringSample",
     "Arrays",
+    "Grammar",
 )
 
 

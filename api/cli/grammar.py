@@ -29,4 +29,20 @@ def contrast(pattern: str | None, source: str, **options: Any) -> Frame:
     return syntaxlens.contrast(pattern, source, **options)
 
 
-COMMANDS = [contrast]
+@click.command()
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.option(
+    "--top", default=3, metavar="N", help="Features for each construction and source, up to 10.  [default: 3]"
+)
+@click.option("--catalogue", metavar="FOLDER", help="Add your own constructions.  [default: $SYNTAXLENS_CATALOGUE]")
+@listing("construction", "feature", "inside", "outside", "low", "high", "words", "text", "source")
+def grammar(sources: tuple[str, ...], **options: Any) -> Frame:
+    """List the best features for each named construction.
+
+    With several sources, it shows which constructions each one has. A construction that switches on no feature has a
+    row without one.
+    """
+    return syntaxlens.grammar(*sources, **options)
+
+
+COMMANDS = [contrast, grammar]

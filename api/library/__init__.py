@@ -9,7 +9,7 @@ from syntaxlens.library.browsing import contexts, features, sequences, sources, 
 from syntaxlens.library.comparing import compare, occlusions, patterns, shared, similar, splits
 from syntaxlens.library.display import Feature, feature
 from syntaxlens.library.explaining import evaluate, explain, predict
-from syntaxlens.library.grammar import contrast
+from syntaxlens.library.grammar import contrast, grammar
 from syntaxlens.library.loading import analyse, load, load_sample, remove
 from syntaxlens.library.noting import export_notes, import_notes, note, notes, recall, save, saved
 from syntaxlens.library.publishing import Figure, draw, report
@@ -45,6 +45,7 @@ __all__ = [
     "feature",
     "features",
     "find",
+    "grammar",
     "import_notes",
     "like",
     "load",

@@ -1,1 +1,1 @@
-"""Ready-made questions. Each .cypher file here is one, and its header describes it."""
+"""Ready-made questions, each a .cypher file here, and named constructions, each a file in `constructions/`."""

@@ -11,7 +11,7 @@ from syntaxlens.store.database import Database
 from syntaxlens.store.statements import Statements
 
 CYPHER = Statements(__file__)
-Name = Literal["Signatures", "Supports", "Arrays"]  # the label of its nodes
+Name = Literal["Signatures", "Supports", "Arrays", "Grammar"]  # the label of its nodes
 
 
 def write(
