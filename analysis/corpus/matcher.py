@@ -1,6 +1,7 @@
 """Any pattern matched on a corpus, by backtracking. It is for when there are too many patterns to ask Cypher each."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from syntaxlens.analysis.corpus.corpus import COLUMNS, Corpus
 from syntaxlens.analysis.corpus.trees import Trees, follow
 from syntaxlens.analysis.jit import compiled, inner
 from syntaxlens.queries.patterns import Pattern
-from syntaxlens.queries.patterns.nodes import KEYWORDS, Link, Node, Place, places
+from syntaxlens.queries.patterns.nodes import KEYWORDS, Field, Label, Link, Node, Place, places
 
 _DEP, _HAS, _AMONG = -1, -2, -3  # tests of something other than a column of labels
 
@@ -21,18 +22,39 @@ def matches(corpus: Corpus, pattern: Pattern, peaks: np.ndarray) -> np.ndarray:
 
 
 def search(corpus: Corpus, pattern: Pattern) -> np.ndarray:
-    """All the tokens at which the pattern holds, ascending. It starts from the rarest word at a known offset."""
+    """All the tokens at which the pattern holds, ascending. It starts from the rarest word at a known offset.
+
+    The peak's own relation serves as such a word. With neither, it starts from the phrases that the peak is inside.
+    """
+    links = [link for part in pattern.parts for link in part.links if not link.negated]
     starts = [
         ([corpus.tokens_with(label) for label in group], offset)
         for part in pattern.parts
         for node, offset in _at_fixed_offsets(part, 0)
         for group in node.slot
     ]
-    if not starts:
-        return matches(corpus, pattern, np.arange(len(corpus)))
-    tokens, offset = min(starts, key=lambda start: sum(map(len, start[0])))
-    peaks = np.unique(np.concatenate(tokens)) - offset
-    return matches(corpus, pattern, peaks[(peaks >= 0) & (peaks < len(corpus))])
+    starts += [
+        ([corpus.tokens_with(Label(cast(Field, "dep"), relation)) for relation in link.relations], 0)
+        for link in links
+        if link.step[0] == "<" and link.relations
+    ]
+    if starts:
+        tokens, offset = min(starts, key=lambda start: sum(map(len, start[0])))
+        is_start = np.zeros(len(corpus), bool)
+        is_start[np.concatenate(tokens)] = True  # quicker than sorting, since a part of speech has millions of tokens
+        peaks = np.flatnonzero(is_start) - offset
+        return matches(corpus, pattern, peaks[(peaks >= 0) & (peaks < len(corpus))])
+    if inside := next((link for link in links if link.step == "INSIDE"), None):
+        return matches(corpus, pattern, _spanned(corpus, search(corpus, Pattern((inside.node,)))))
+    return matches(corpus, pattern, np.arange(len(corpus)))
+
+
+def _spanned(corpus: Corpus, heads: np.ndarray) -> np.ndarray:
+    """All the tokens from the first to the last of each head's phrase, ascending."""
+    opened = np.zeros(len(corpus) + 1, np.int32)
+    np.add.at(opened, corpus.trees.first[heads], 1)
+    np.add.at(opened, corpus.trees.last[heads] + 1, -1)
+    return np.flatnonzero(opened.cumsum(dtype=np.int32))
 
 
 def _at_fixed_offsets(node: Node, offset: int) -> Iterator[tuple[Node, int]]:
