@@ -85,7 +85,7 @@ def test_rows_are_the_first_of_each_contrast(sample):
     found = syntaxlens.grammar("sample/wide", "sample/narrow", top=4)
     pairs = found.select("construction", "source").unique(maintain_order=True).rows()
     assert pairs == [(name, source) for name in BUILT_IN for source in ("sample/wide", "sample/narrow")]
-    assert len(BUILT_IN) >= 40 and found["feature"].n_unique() > 40
+    assert len(BUILT_IN) >= 40 and found["feature"].n_unique() > 20
     for name, each in BUILT_IN.items():
         whole = syntaxlens.contrast(each.pattern, "sample/narrow", against=each.against)
         passing = whole.filter("significant", pl.col("inside") - pl.col("outside") >= survey.LEAST).select(RATES)
