@@ -176,6 +176,19 @@ def test_a_report_has_the_finding_and_the_command_that_makes_it_again(noted, cli
     assert (tmp_path / "it's.html").read_text() == written
 
 
+def test_a_report_has_the_rates_that_grammar_and_features_give(sample, tmp_path):
+    best = syntaxlens.features("sample/narrow", sort="syntax_score").drop_nulls("inside").row(0, named=True)
+    syntaxlens.report(best["feature"], grammar="sample/narrow", output=(file := tmp_path / "a.html"))
+    page, rows = Page(file.read_text()), syntaxlens.grammar("sample/narrow", top=1)
+    assert f"Fires on {syntaxlens.Pattern.parse(best['construction']).in_words()}" in page.text
+    assert f"on {best['inside']:.0%} of tokens, and on {best['outside']:.0%} of the same words outside" in page.text
+    assert all(name in page.text for name in rows["construction"]) and rows["feature"].count()
+    for each in rows.drop_nulls("feature").iter_rows(named=True):
+        (line,) = [line for line in page.text.splitlines() if line.startswith(each["construction"] + each["pattern"])]
+        assert f"{each['feature'].rpartition('/')[2]}{each['inside']:.0%}{each['outside']:.0%}" in line
+    assert "run high" in page.text and "--grammar sample/narrow" in page.text
+
+
 def test_a_report_overwrites_only_a_report(sample, tmp_path):
     (paper := tmp_path / "paper.tex").write_text("my paper")
     with pytest.raises(InputError, match="--replace"):
@@ -266,7 +279,8 @@ def test_the_latex_compiles(noted, hostile, tmp_path, engine):
     syntaxlens.report(FEATURE, output=(file := tmp_path / "one.tex"))
     assert "<b>pretty</b>" in (printed := compiled(file)) and printed.count("\f") == 1
     chosen = syntaxlens.features("sample/narrow", sort="contexts")["feature"][:8]
-    syntaxlens.report(chosen, tag=HOSTILE[1], views=feature_views.VIEWS, output=(file := tmp_path / "many.tex"))
+    file = tmp_path / "many.tex"
+    syntaxlens.report(chosen, tag=HOSTILE[1], grammar="sample/narrow", views=feature_views.VIEWS, output=file)
     assert HOSTILE[1] in compiled(file)
 
     # Every character that LaTeX declares lies below U+3000, and a font may lack any.

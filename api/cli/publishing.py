@@ -33,6 +33,9 @@ def draw(feature: str, view: str, output: str, **options: Any) -> None:
 @click.command()
 @click.argument("features", nargs=-1, metavar="[FEATURE]...")
 @click.option("--tag", metavar="NAME", help="Report the features that have this tag.")
+@click.option(
+    "--grammar", multiple=True, metavar="SOURCE", help="Report this source's best feature for each construction."
+)
 @click.option("--output", required=True, metavar="FILE", help="Its name ends in .html or .tex.")
 @click.option("--title", metavar="TEXT")
 @click.option(

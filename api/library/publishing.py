@@ -93,12 +93,13 @@ def report(
     *,
     output: str | Path,
     tag: str | None = None,
+    grammar: Names = (),
     views: Names | None = None,
     contexts: int | None = None,
     title: str | None = None,
     replace: bool = False,
 ) -> None:
-    """Write these features, and those with a tag, as one HTML file, or as LaTeX if `output` ends in `.tex`.
+    """Write these features, those with a tag, and the `grammar` of these sources, as HTML or for `.tex` as LaTeX.
 
     Each gets a picture for each of `views` (`merged` and `joint`), and that many of its `contexts` (five).
     A file that `report` did not write is overwritten only with `replace`.
@@ -107,9 +108,12 @@ def report(
 
     path, named = _target(output, ("html", "htm", "tex")), as_list(features)
     folders.check_target(path, replace or _starts_with(path, blocks.MADE_BY))
-    request = document.Request(path.name, named, tag, None if views is None else as_list(views), contexts, title)
+    shown = None if views is None else as_list(views)
+    request = document.Request(path.name, named, tag, as_list(grammar), shown, contexts, title)
     tagged = [] if tag is None else reading.tagged(connect(), tag)
-    _write(path, document.write(connect_to_analyses(*named, *tagged), request).encode(errors="replace"))
+    _write(
+        path, document.write(connect_to_analyses(*named, *tagged, *request.grammar), request).encode(errors="replace")
+    )
 
 
 def _ranks(subject: "Subject", contexts: str | Iterable[int] | None) -> set[int] | None:

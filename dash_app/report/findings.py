@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from syntaxlens.common.feature_ids import index_of
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import colours, text
 from syntaxlens.dash_app.framework import Size
@@ -65,6 +66,31 @@ def feature(subject: Subject, note: Row | None, views: Sequence[str], contexts: 
         title = f"Contexts: the strongest {len(shown)} of {len(subject.analysed)}"
         rows = [[[number(each.activation)], _shaded(each, subject.maximum)] for each in shown]
         yield Table([Column("Peak", 0.08, True), Column(title, 0.92)], rows)
+
+
+def grammar(source: str, rows: Sequence[Row], remarks: Sequence[str]) -> Iterator[Block]:
+    """`rows` has the best feature of each construction, or no feature if it switches on none."""
+
+    def cells(row: Row) -> list[Line]:
+        pattern: list[Span | str] = [Span(row["pattern"], "code")]
+        if row["against"]:
+            pattern += [" against ", Span(row["against"], "code")]
+        rates = f"{row['inside']:.0%}", f"{row['outside']:.0%}", f"{100 * row['low']:.0f} to {100 * row['high']:.0f}"
+        return [
+            [row["construction"]],
+            pattern,
+            *([cell] for cell in (str(index_of(row["feature"])), *rates, row["text"])),
+        ]
+
+    yield Heading(f"The grammar of {source}")
+    yield from (Paragraph([remark]) for remark in remarks)
+    if found := [row for row in rows if row["feature"]]:
+        yield Paragraph(["For each construction, the feature whose rate of firing it raises most."])
+        columns = [Column("Construction", 0.2), Column("Pattern", 0.26), Column("Feature", 0.1, True)]
+        columns += [Column("Inside", 0.08, True), Column("Outside", 0.1, True), Column("Difference", 0.12, True)]
+        yield Table([*columns, Column("Text", 0.14)], list(map(cells, found)))
+    if missing := [row["construction"] for row in rows if not row["feature"]]:
+        yield Paragraph([f"No feature was found for: {', '.join(missing)}. The text may have too few of them to tell."])
 
 
 def unloaded(note: Row) -> Iterator[Block]:

@@ -19,13 +19,20 @@ _CONTEXTS = (
     "strong if it has at least half the feature's maximum, or is among its first ten. The peak is bold, and darker "
     "shading is stronger activation. Parts of speech and dependencies are the parser's, and can be wrong."
 )
+_RATES = (
+    "Inside and outside are shares of the same words on which a feature has a tenth of its maximum or more. A "
+    "difference is given as a 95% interval, in points. Rates from a feature's own windows run high, since those were "
+    "chosen for its firing."
+)
 
 
-def provenance(sources: Sequence[Row], command: str, *, has_features: bool) -> Iterator[Block]:
+def provenance(sources: Sequence[Row], command: str, *, has_features: bool, has_rates: bool) -> Iterator[Block]:
     """`sources` are rows of the listing of sources."""
     yield Heading("How this was measured")
     if has_features:
         yield Paragraph([Span(_CONTEXTS, "quiet")])
+    if has_rates:
+        yield Paragraph([Span(_RATES, "quiet")])
     for source in sources:
         yield Paragraph([Span(source["source"] + _described(source), "quiet")])
     made = f"Made by syntaxlens {version('syntaxlens')}. With the same graph, this makes it again:"
