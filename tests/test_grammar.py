@@ -244,7 +244,7 @@ def test_planted_constructions_are_found_and_other_kinds_are_told_apart(text, tm
         "[tag:NNS]": "tag:NNS",
         SUBJECT: "nsubj",
         "[_] INSIDE (_ <relcl _)": "INSIDE (_ <",
-        "[VERB] >--neg _": "neg",
+        "[_] INSIDE (_ >--neg _)": "neg",
         '[_] BETWEEN "(" ")"': "BETWEEN",
         "[NOUN] ENDS (_ <dobj _)": "dobj",
     }
