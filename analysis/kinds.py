@@ -78,8 +78,8 @@ def _lexical_kind(learned: Learned) -> Kind:
     word, phrase, anything, _ = learned.held_out
     earlier = [place.node.slot for rule in learned.rules[:1] for part in rule.parts for place in places(part)[1:]]
     has_fixed_word = any(group[0].field in ("lemma", "lower", "shape") for slot in earlier for group in slot)
-    if anything - max(word, phrase) >= SLOT_GAIN and has_fixed_word:
-        return "slot"
+    if anything - max(word, phrase) >= SLOT_GAIN:  # words alone do not explain it
+        return "slot" if has_fixed_word else "none"
     if phrase - word >= PHRASE_GAIN:
         return "phrase"
     return "word" if word else "none"

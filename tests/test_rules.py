@@ -10,14 +10,14 @@ import syntaxlens
 from syntaxlens import InputError, Pattern
 from syntaxlens.analysis.rules import inspection
 from syntaxlens.library.loading import SAMPLE
-from syntaxlens.queries.patterns.nodes import all_nodes
+from syntaxlens.queries.patterns.nodes import places
 
 SOURCE = "test/rules"
 VERBS = """taken broken stolen written painted opened moved cleaned built found lost chosen hidden burned washed
 fixed""".split()  # noqa: SIM905
 
 
-def planted(seed, count=30):
+def planted(seed, count=40):
     """Each feature's windows also hold its near misses."""
     pick, rows = random.Random(seed).choice, []
     for n in range(count):
@@ -27,7 +27,7 @@ def planted(seed, count=30):
             f"The {noun} is in New York{value}, not in York or in old York.",
             f"The {noun} is too {ADJECTIVES[n % len(ADJECTIVES)]}{value}, but the {pick(NOUNS)} is {pick(ADJECTIVES)}.",
             f"The {noun} {pick(['was', 'is', 'has been'])} {pick(['', 'quickly ', 'not '])}"
-            f"{VERBS[n % 16]}{value}, and we have {pick(VERBS)} it.",
+            f"{VERBS[n % 16]}{value}, and we have {pick(['quickly', 'not'])} {VERBS[n % 16]} it.",
         ]
         rows += [row(feature, f"{filler(seed * 1000 + n * 4 + feature)} {text}") for feature, text in enumerate(texts)]
     return rows
@@ -50,11 +50,12 @@ def rules(db):
 
 def test_kinds_and_rules():
     found = syntaxlens.explain(SOURCE)
-    assert found["kind"].to_list()[:4] == ["word", "phrase", "syntactic", "syntactic"]
+    assert found["kind"].to_list()[:4] == ["word", "phrase", "slot", "syntactic"]
     assert found["rules"].to_list()[:2] == [["[zebra]"], ["new [_]"]]
     assert found["rules"][2].to_list() in (["too [_]"], ["too [ADJ]"])
     assert not any(verb in rule for verb in VERBS for rule in found["rules"][3])
-    assert syntaxlens.features(SOURCE, sort="syntax_score")["kind"].to_list()[:2] == ["syntactic"] * 2
+    best = syntaxlens.features(SOURCE, sort="syntax_score").row(0, named=True)
+    assert best["feature"] == f"{SOURCE}/3" and "pass" in best["construction"]
 
 
 def test_code_other_languages_and_thin_evidence_say_so():
@@ -87,7 +88,17 @@ def test_most_real_features_get_a_kind_and_rules_look_only_back(sample):
     assert found["kind"].is_in(["word", "phrase", "syntactic"]).sum() > len(found) / 2
     assert found["rules"].list.len().max() == 5
     parts = [part for rules in found["rules"] for rule in rules for part in Pattern.parse(rule).parts]
-    assert not any(link.step == "+" for part in parts for node in all_nodes(part) for link in node.links)
+    steps = {place.link.step for part in parts for place in places(part)[1:]}
+    assert steps == {"-", "..-", ">--", "<--"}
+    assert not any(link.step in ("STARTS", "ENDS") for part in parts for link in part.links)
+
+
+def test_find_and_predict_agree_on_a_rule():
+    """Feature 3's windows are given to `predict`, which must mark just the firings that `find` counts."""
+    rules, contexts = syntaxlens.explain(f"{SOURCE}/3")["rules"].item(), syntaxlens.contexts(f"{SOURCE}/3")
+    found = syntaxlens.find(rules[0], SOURCE, any_firing=True).filter(feature=f"{SOURCE}/3")
+    predicted = syntaxlens.predict(SOURCE, contexts["text"]).filter(feature=f"{SOURCE}/3", rule=rules[0])
+    assert "--" in rules[0] and len(predicted) == found["support"].item() > 20
 
 
 def test_predict(tmp_path):
