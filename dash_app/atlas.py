@@ -10,6 +10,7 @@ import polars as pl
 
 from syntaxlens.analysis.compare import families, sharing
 from syntaxlens.dash_app import colours
+from syntaxlens.dash_app.construction_groups import group_of
 from syntaxlens.dash_app.framework import PageRequest
 from syntaxlens.dash_app.panels.reading import spoken
 from syntaxlens.dash_app.search_box import search
@@ -24,7 +25,7 @@ MAPS = {
     "map_decoder": "decoder direction",
     "map_supervised": "supervised by POS",
 }
-CATEGORIES = {"main_pos": "main POS", "main_dep": "dependency role", "kind": "kind"}
+CATEGORIES = {"main_pos": "main POS", "main_dep": "dependency role", "kind": "kind", "construction": "construction"}
 SCORES = {
     "syntax_score": "syntax score",
     "surprise": "surprise",
@@ -82,6 +83,8 @@ class Atlas:
     def coloured(self) -> "Coloured":
         if self.colouring == "tag":
             return _by_tags(self.features, self.map, self.request.tags)
+        if self.colouring == "construction":
+            return self.request.read(_by_construction, self.request.source, self.map)
         return self.request.read(_coloured, self.request.source, self.map, self.colouring)
 
     @cached_property
@@ -152,18 +155,30 @@ def _coloured(db: Database, source: str, revision: object, layout: str, colourin
 
 
 def _by_tags(features: pl.DataFrame, layout: str, tags: dict[str, list[str]]) -> Coloured:
-    """Each set of tags is a group. The untagged come first, so that the others are drawn on top."""
+    """Each set of tags is a group."""
     own = defaultdict(list)
     for name, members in sorted(tags.items()):
         for feature in members:
             own[feature].append(f"#{name.replace('|', '¦')}")  # the setting `only` puts | between groups
     joined = {feature: " ".join(names) for feature, names in own.items()}
-    points = features.with_columns(tags=pl.col("id").replace_strict(joined, default=None, return_dtype=pl.String))
-    groups, named = _categories(points["tags"].drop_nulls())
-    untagged, rest = Group("untagged", colours.UNLIT), Group("other tags", colours.OTHER)
-    group = pl.when(pl.col("tags").is_null()).then(pl.lit(untagged.name)).otherwise(named.fill_null(rest.name))
+    return _by_groups(features, layout, joined, "untagged", "other tags")
+
+
+@lru_cache(8)
+def _by_construction(db: Database, source: str, revision: object, layout: str) -> Coloured:
+    features = _features(db, source, revision)
+    groups = {feature: group_of(own) for feature, own in features.select("id", "construction").drop_nulls().rows()}
+    return _by_groups(features, layout, groups, "no construction", "other constructions")
+
+
+def _by_groups(features: pl.DataFrame, layout: str, members: dict[str, str], none: str, others: str) -> Coloured:
+    """`members` has the group of some features. Those with none come first, so that the others are drawn on top."""
+    points = features.with_columns(own=pl.col("id").replace_strict(members, default=None, return_dtype=pl.String))
+    groups, named = _categories(points["own"].drop_nulls())
+    without, rest = Group(none, colours.UNLIT), Group(others, colours.OTHER)
+    group = pl.when(pl.col("own").is_null()).then(pl.lit(none)).otherwise(named.fill_null(others))
     points = points.with_columns(x=pl.col(layout).list.get(0), y=pl.col(layout).list.get(1), group=group)
-    return Coloured([each for each in (untagged, *groups, rest) if each.name in points["group"]], points)
+    return Coloured([each for each in (without, *groups, rest) if each.name in points["group"]], points)
 
 
 def _categories(values: pl.Series) -> tuple[list[Group], pl.Expr]:

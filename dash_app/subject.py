@@ -1,6 +1,6 @@
 """The feature that is on show, with all that its panels need."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from syntaxlens.common.feature_ids import source_of
@@ -19,6 +19,7 @@ class Subject:
     contexts: list[Context]
     patterns: list[Mined]
     suffix: str = ""  # PINNED for the second of two features, which has settings of its own
+    phrases: dict[int, range] = field(default_factory=dict)  # the `i` of the words to bracket, by a context's rank
 
     @classmethod
     def read(cls, request: PageRequest, feature: str, suffix: str = "") -> "Subject":

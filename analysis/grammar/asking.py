@@ -7,6 +7,7 @@ import polars as pl
 
 from syntaxlens.analysis.corpus import matcher
 from syntaxlens.analysis.grammar import contrast, known, rates
+from syntaxlens.analysis.grammar.survey import SINGLE_FIRINGS
 from syntaxlens.common.feature_ids import id_column
 from syntaxlens.common.terminal import counted
 from syntaxlens.queries.browse import listings
@@ -14,7 +15,6 @@ from syntaxlens.queries.find import search, tokens
 from syntaxlens.queries.readback import tables
 from syntaxlens.store.database import Database
 
-SINGLE_FIRINGS = "The data cannot tell: {} lists single firings, so no silence is known."
 _SECONDS = 600
 
 

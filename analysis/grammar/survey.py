@@ -21,6 +21,7 @@ from syntaxlens.store.database import Database, Row
 if TYPE_CHECKING:
     from syntaxlens.analysis.grammar.known import KnownFirings
 
+SINGLE_FIRINGS = "The data cannot tell: {} lists single firings, so no silence is known."
 MOST = 10  # features that are kept for a construction
 LEAST = 0.05  # of `inside - outside`
 _KEY = ["pattern", "against"]
@@ -112,7 +113,7 @@ def _applicable(
             raise InputError(f"{each.file}: {errors[0]}")
     for source, own in zip(sources, found, strict=True):
         if source.get("coverage") == "firings":
-            notes.append(f"The data cannot tell: {source['name']} lists single firings, so no silence is known.")
+            notes.append(SINGLE_FIRINGS.format(source["name"]))
             own.clear()
         elif named_constructions.fits(source):
             own += [each for each in constructions if each.is_built_in]

@@ -18,10 +18,12 @@ _IN_SELECTION = ("rows", "branch", "unfold")
 _NEW_SELECTION = (*SELECTION, "like", "marks", "group", *_IN_SELECTION)
 # A fold is named by its position in one picture, so it means nothing in another.
 _FOLDS = ("open", "open2")
+# The construction on show, and its control. Without them, a feature shows its own.
+_CONSTRUCTION = ("construction", "against")
 
 SETTINGS = {
     # These two also change with the feature that the path names.
-    "path": Setting(("pick", "open", "context", "context2", "word", "edit", "cypher", "like", "marks")),
+    "path": Setting(("pick", "open", "context", "context2", "word", "edit", "cypher", "like", "marks", *_CONSTRUCTION)),
     "source": Setting(("features", "shared", "family", "zoom", "lasso", "only", "split", "run", *_IN_SELECTION)),
     # A search, a list of features, a shared pattern and a family each start a new selection.
     **dict.fromkeys(("features", "shared", "family"), Setting(_NEW_SELECTION)),
@@ -46,6 +48,8 @@ SETTINGS = {
     # Find, Patterns and Predict.
     **dict.fromkeys(("show", "group", "words"), Setting(("rows",))),
     **dict.fromkeys(("run", "text"), Setting()),
+    # Grammar.
+    **dict.fromkeys(_CONSTRUCTION, Setting(("rows",))),
     # Compare.
     "with": Setting(("split", "zoom", "lasso", "rows")),
     "narrow": Setting(("split", "rows")),

@@ -7,6 +7,7 @@ from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import text
 from syntaxlens.dash_app.framework import Tag, link, tag
 from syntaxlens.dash_app.framework.address import to_feature
+from syntaxlens.dash_app.panels import construction
 from syntaxlens.dash_app.panels.picks import UNEXPLAINED, pattern_pick
 from syntaxlens.dash_app.panels.reading import in_words, reading
 from syntaxlens.dash_app.subject import Subject
@@ -34,6 +35,7 @@ def headline(subject: Subject, steps: list[Tag]) -> list[Tag | None]:
         with_actions(tag("span", " · ".join(facts)), *_links(subject), *steps),
         tag("div", *_answer(subject), cls="answer"),
         tag("div", said, *_pieces(subject), cls="several relations"),
+        construction.summary(subject),
         tag("p", tag("span", "Imported explanation: ", cls="quiet"), explanation) if explanation else None,
         warning(f"Thin evidence: {'; '.join(found)}.") if (found := doubts(subject.strong)) else None,
         warning(NOT_PROSE) if subject.facts.get("prose", 1) < MOSTLY_PROSE else None,

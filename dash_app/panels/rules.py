@@ -36,7 +36,10 @@ def _verdict(known: Row) -> list[Tag]:
     kind = known["kind"]
     values = [
         (kind or "unknown", f"Kind: {KINDS[kind]}"),
-        (decimal(known["syntax_score"]), "Syntax score: what structure gains over fixed words"),
+        (
+            decimal(known["syntax_score"]),
+            "Syntax score: peaks in its construction, discounted for firing outside it and for few words",
+        ),
     ]
     if known["measured_f1"] is None:
         values.append((decimal(known["estimated_f1"]), "F1, an estimate from top contexts alone"))

@@ -7,6 +7,7 @@ from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app import colours, text
 from syntaxlens.dash_app.framework import Changes, Tag, link, tag
 from syntaxlens.dash_app.framework.address import feature_path, to_page
+from syntaxlens.dash_app.panels.construction import bracket
 from syntaxlens.dash_app.panels.picks import Pick
 from syntaxlens.dash_app.subject import Subject
 from syntaxlens.dash_app.widgets import heading, number, with_actions
@@ -33,17 +34,21 @@ def sentences(subject: Subject, pick: Pick | None) -> list[Tag]:
     ]
 
 
-def shaded(context: Context, words: Iterable[Word], maximum: float) -> list[Any]:
-    """Running text. Silent words are joined into plain strings."""
+def shaded(context: Context, words: Iterable[Word], maximum: float, phrase: range = range(0)) -> list[Any]:
+    """Running text, with the words of `phrase` in brackets. Silent words are joined into plain strings."""
     found: list[Any] = [""]
     for word in words:
         shown = word.text if word.text == "\u200d" else _written(word.text)  # it joins the parts of an emoji
+        if word.i in phrase[:1]:
+            found += [bracket("opens"), ""]
         if word.i == context.peak:
             found += [_peak(context, maximum), ""]
         elif word.activation > 0:
             found += [_mark(shown, word.activation, maximum), ""]
         else:
             found[-1] += shown
+        if word.i in phrase[-1:]:
+            found += [bracket("closes"), ""]
         found[-1] += " " if word.space else ""
     return found
 
@@ -70,7 +75,8 @@ def rows(subject: Subject, contexts: list[Context], cls: str = "", *, is_away: b
 def _row(subject: Subject, context: Context, home: Changes) -> Tag:
     def stretch(start: int, end: int) -> list[Any]:
         near = range(max(start, context.peak - _REACH), min(end, context.peak + _REACH))
-        return shaded(context, (context.words[i] for i in near if i in context.words), subject.maximum)
+        words = (context.words[i] for i in near if i in context.words)
+        return shaded(context, words, subject.maximum, subject.phrases.get(context.rank, range(0)))
 
     first, end = context.sentence[0], context.sentence[-1] + 1
     before = tag("span", tag("span", *stretch(0, first), cls="quiet"), *stretch(first, context.peak))

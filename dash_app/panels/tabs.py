@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from syntaxlens.dash_app import widgets
 from syntaxlens.dash_app.framework import Address, Size, markup, tag
-from syntaxlens.dash_app.panels import picks
+from syntaxlens.dash_app.panels import construction, picks
+from syntaxlens.dash_app.panels.grammar import grammar
 from syntaxlens.dash_app.panels.picks import Merging, picked
 from syntaxlens.dash_app.panels.probe import probe
 from syntaxlens.dash_app.panels.rules import rules
@@ -18,7 +19,7 @@ from syntaxlens.dash_app.pictures.merged_tree import MergedTree, clicks
 from syntaxlens.dash_app.subject import Subject
 
 # What the controls set. A tab is drawn again when one of these changes.
-SETTINGS = ("view", "by", "align", "min", "weak", "inactive", "near", "top", "among")
+SETTINGS = ("view", "by", "align", "min", "weak", "inactive", "near", "top", "among", *construction.SETTINGS)
 _TREE_KEY = (
     "Each step is a link in the tree, not the next word. Dashed words follow the peak. Hover to have a link explained."
 )
@@ -60,6 +61,7 @@ def _merged(description: str, subject: Subject, room: Size) -> list[Any]:
 
 
 def _joint(subject: Subject, room: Size) -> list[Any]:
+    subject = construction.with_phrases(subject)
     address, pick = subject.address, picked(subject)
     contexts = [each for each in subject.contexts if pick is None or not pick.ranks or each.rank in pick.ranks]
     top = address.choice("top", _TOP)
@@ -75,12 +77,13 @@ def _joint(subject: Subject, room: Size) -> list[Any]:
         canvas.picture(
             subject.own("picture"), scene, "Each context's dependency tree", room.height * _STRETCH, in_rows=True
         ),
-        markup(*sentences(subject, pick)),
+        markup(construction.key(subject), *sentences(subject, pick)),
     ]
 
 
 def _contexts(subject: Subject, room: Size) -> list[Any]:
-    return [markup(*sentences(subject, picked(subject)))]
+    subject = construction.with_phrases(subject)
+    return [markup(construction.key(subject), *sentences(subject, picked(subject)))]
 
 
 def _scene(subject: Subject) -> str:
@@ -113,6 +116,7 @@ TABS = {
     "tree": Tab("Merged tree", partial(_merged, "The dependency trees, merged"), _merging_controls),
     "joint": Tab("Joint trees", _joint, _joint_controls),
     "contexts": Tab("Contexts", _contexts, has_picture=False),
+    "grammar": Tab("Grammar", grammar, has_picture=False),
     "rules": Tab("Rules", rules, has_picture=False),
     "probe": Tab("Probe", probe, has_picture=False),
     "similar": Tab("Similar", similar, has_picture=False),

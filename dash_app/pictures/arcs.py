@@ -13,11 +13,14 @@ from syntaxlens.queries.patterns import glossary
 
 REACH = 40  # a row shows at most this many words on either side of the peak
 _NEARBY = 5
-_SPACING, _LEVEL, _MAX_LEVEL, _GAP_WIDTH = 6, 8, 12, 16
+_SPACING, _LEVEL, _MAX_LEVEL = 6, 8, 12
+_MARK_WIDTHS = {"…": 16, "[": 10, "]": 10}
 
 
-def kept_words(context: Context, *, inactive: bool, near: bool, named: Collection[str] = ()) -> list[int]:
-    """The words that a row shows: the active ones, the peak's head, and the nearest word with each `named` lemma.
+def kept_words(
+    context: Context, *, inactive: bool, near: bool, named: Collection[str] = (), phrase: range = range(0)
+) -> list[int]:
+    """A row's words: the active ones, the peak's head, the nearest with each `named` lemma, and the ends of `phrase`.
 
     The words that join these to the peak are shown too, so that the row is still a tree.
     """
@@ -26,6 +29,7 @@ def kept_words(context: Context, *, inactive: bool, near: bool, named: Collectio
     wanted |= {i for i in context.sentence if i == words[peak].head or (near and words[i].head == peak)}
     farthest_first = sorted((i for i in context.sentence if abs(i - peak) <= _NEARBY), key=lambda i: -abs(i - peak))
     wanted.update({words[i].lemma: i for i in farthest_first if words[i].lemma in named}.values())
+    wanted |= {i for i in (*phrase[:1], *phrase[-1:]) if i in context.sentence and abs(i - peak) <= REACH}
     kept, spine = {peak}, context.lineage(peak)
     on_spine = set(spine)
     for i in wanted:
@@ -49,14 +53,23 @@ class Arcs:
     canvas: Canvas = field(default_factory=Canvas)
     _top: float = 0
 
-    def row(self, context: Context, kept: list[int], on_click: Callable[[Word], Changes], chosen: int | None) -> None:
+    def row(
+        self,
+        context: Context,
+        kept: list[int],
+        on_click: Callable[[Word], Changes],
+        chosen: int | None,
+        phrase: range = range(0),
+    ) -> None:
         words = context.words
         heads = {i: words[i].head for i in kept if words[i].head != i and words[i].head in kept}
-        cells = list(_with_gaps(context.sentence, set(kept)))
+        cells = list(_cells(context.sentence, set(kept), phrase))
         labels = {i: text.label(self.label(words[i])) for i in kept}
         boxes = {i: max(text.width(labels[i], 13, i == context.peak), 14) + 8 for i in kept}
         widths = [
-            _GAP_WIDTH if i is None else max(boxes[i], text.width(words[i].dep, SMALL) if i in heads else 0)
+            _MARK_WIDTHS[i]
+            if isinstance(i, str)
+            else max(boxes[i], text.width(words[i].dep, SMALL) if i in heads else 0)
             for i in cells
         ]
         starts = accumulate((width + _SPACING for width in widths), initial=0)
@@ -65,8 +78,11 @@ class Arcs:
         y = self._top + _rise(max(levels.values(), default=0)) + BOX_HEIGHT / 2
         self._top = y + BOX_HEIGHT / 2 + (24 if heads else 7)
         for n, (i, x) in enumerate(zip(cells, xs, strict=True)):
-            if i is None:
+            if i == "…":
                 self.canvas.caption(f"{context.rank} gap {n}", x - origin, y, "…")
+                continue
+            if isinstance(i, str):
+                self.canvas.node("bracket", f"{context.rank} {i}", x - origin, y, widths[n], label=i, bold=True)
                 continue
             word = words[i]
             self.canvas.node(
@@ -95,13 +111,17 @@ def _rise(level: int) -> int:
     return 5 + min(level, _MAX_LEVEL) * _LEVEL if level else 0
 
 
-def _with_gaps(sentence: list[int], kept: set[int]) -> Iterable[int | None]:
-    """The kept words, with None for each run of others."""
+def _cells(sentence: list[int], kept: set[int], phrase: range) -> Iterable[int | str]:
+    """The kept words, with `…` for each run of others, and square brackets around the phrase."""
     for n, i in enumerate(sentence):
         if i in kept:
+            if i in phrase[:1]:
+                yield "["
             yield i
+            if i in phrase[-1:]:
+                yield "]"
         elif n == 0 or sentence[n - 1] in kept:
-            yield None
+            yield "…"
 
 
 def _levels(heads: dict[int, int], kept: list[int]) -> dict[int, int]:

@@ -6,7 +6,7 @@ from typing import Any
 from syntaxlens.dash_app import colours, text
 from syntaxlens.dash_app.framework import component
 
-BOX_HEIGHT, MARGIN, SMALL = 24, 10, 11
+BOX_HEIGHT, MARGIN, SMALL, BRACKET_SIZE = 24, 10, 11, 18
 ARC_LABEL_DROP, FADED = BOX_HEIGHT + 9, 0.3  # from a word's top to its relation; the opacity of what is not picked
 
 
@@ -83,6 +83,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "node[?unread]": {"border-style": "dashed", "border-color": colours.UNREAD_LINE},
     "node[?quiet]": {"color": colours.MUTED},
     "node[kind = 'caption']": {"font-size": SMALL, "color": colours.MUTED, "events": "no", "z-index": 3},
+    "node[kind = 'bracket']": {"font-size": BRACKET_SIZE, "color": colours.CHOSEN, "events": "no"},
     "node[?inside]": {"color": colours.INK},
     "node[kind = 'band']": {"background-color": colours.UNREAD, "background-opacity": 1, "events": "no", "z-index": 0},
     "node[kind = 'stripe']": {"shape": "rectangle", "border-width": 0, "events": "no", "z-index": 3},

@@ -7,6 +7,7 @@ from functools import partial
 from syntaxlens.common.errors import InputError, NotFoundError, suggestion
 from syntaxlens.common.terminal import counted
 from syntaxlens.dash_app.framework import Changes, Size
+from syntaxlens.dash_app.panels.construction import with_phrases
 from syntaxlens.dash_app.pictures import branches
 from syntaxlens.dash_app.pictures.arcs import Arcs, kept_words
 from syntaxlens.dash_app.pictures.canvas import Canvas
@@ -54,8 +55,9 @@ def joint_trees(subject: Subject, contexts: list[Context], by: str, *, inactive:
     arcs = Arcs(subject.maximum, branches.LABELS[by])
     named = Pattern.parse(subject.headline.text).lemmas() if subject.headline else []
     for context in contexts:
-        kept = kept_words(context, inactive=inactive, near=near, named=named)
-        arcs.row(context, kept, partial(on_click, context.rank), None)
+        phrase = subject.phrases.get(context.rank, range(0))
+        kept = kept_words(context, inactive=inactive, near=near, named=named, phrase=phrase)
+        arcs.row(context, kept, partial(on_click, context.rank), None, phrase)
     return arcs.canvas
 
 
@@ -71,8 +73,11 @@ def _merged(steps: branches.Steps, title: str, subject: Subject, options: Option
 
 def _joint(subject: Subject, options: Options) -> Drawing:
     contexts = _chosen(subject, options, subject.contexts[: options.rows])
+    subject = with_phrases(subject)
     canvas = joint_trees(subject, contexts, options.by or "word", inactive=options.inactive, near=options.near)
-    return Drawing.of(canvas, f"The dependency trees of {_which(subject, contexts)}.")
+    is_bracketed = any(subject.phrases.get(context.rank) for context in contexts)
+    key = " Brackets mark the phrase of its construction." if is_bracketed else ""
+    return Drawing.of(canvas, f"The dependency trees of {_which(subject, contexts)}.{key}")
 
 
 def _contexts(subject: Subject, options: Options) -> Drawing:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from syntaxlens.dash_app import colours
-from syntaxlens.dash_app.pictures.canvas import ARC_LABEL_DROP, FADED, SMALL, Canvas
+from syntaxlens.dash_app.pictures.canvas import ARC_LABEL_DROP, BRACKET_SIZE, FADED, SMALL, Canvas
 
 Point = tuple[float, float]
 Anchor = Literal["start", "middle", "end"]
@@ -94,7 +94,9 @@ def _node(node: dict[str, Any]) -> Iterator[Shape]:
         elif node["kind"] != "stripe":
             box = box._replace(radius=6, outline=colours.LINE)
         yield box
-    if "label" in node:
+    if node["kind"] == "bracket":
+        yield Text(node["x"], baseline(node["y"], BRACKET_SIZE), node["label"], BRACKET_SIZE, colours.CHOSEN, bold=True)
+    elif "label" in node:
         size = SMALL if is_caption else node.get("size", 13)
         is_muted = (is_caption or node.get("quiet")) and not node.get("inside")
         x, colour = node["x"] + node.get("shift", 0), colours.MUTED if is_muted else colours.INK
