@@ -77,6 +77,8 @@ def _constructions() -> Iterator[str]:
         f"`syntaxlens grammar SOURCE...` runs `contrast` for each of these {len(constructions)} constructions, and "
         "lists its best features: those\nthat are `significant` and whose `inside` is at least "
         f"{survey.LEAST} above their `outside`, largest difference first.\n"
+        "Smaller differences are not tested but count as tests, so one that is barely significant in `contrast` can be "
+        "missing.\n"
         "A construction with none has one row without a feature. `tokens` counts the source's tokens that are in the\n"
         "construction: where they are few, an empty row says little about the SAE. `text` says what the rates rest "
         "on.\nThose from a feature's own windows run high, so compare them only with each other."
