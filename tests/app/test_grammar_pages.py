@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 import syntaxlens
 from syntaxlens.common.feature_ids import index_of
 from syntaxlens.dash_app.construction_groups import group_of
+from syntaxlens.dash_app.framework import Size, as_json, routing
 
 NARROW = "sample/narrow"
 IN_SUBJECT = "[_] INSIDE (_ <nsubj _)"
@@ -139,3 +140,16 @@ def test_the_headline_and_the_map_show_constructions(page):
 )
 def test_constructions_are_grouped_by_their_main_part(construction, group):
     assert group_of(construction) == group
+
+
+def test_the_page_reads_the_users_folder_and_names_a_bad_file(db, sample, tmp_path, monkeypatch):
+    def shown():
+        answer = routing.respond(db, f"/grammar?source={NARROW}", Size(1280, 720), [])
+        return as_json(answer).get_data(as_text=True)
+
+    monkeypatch.setenv("SYNTAXLENS_CATALOGUE", str(tmp_path))
+    (tmp_path / "my-clause.toml").write_text("pattern = '[AUX] <relcl _'")
+    best = syntaxlens.grammar(NARROW).row(0, named=True)
+    assert best["construction"] == "my-clause" and "My clause" in shown() and rates(best) in shown()
+    (tmp_path / "my-clause.toml").write_text("pattern = '[AUX'")
+    assert "my-clause.toml, `pattern`: A `]` is missing" in shown()
