@@ -1,6 +1,7 @@
 """A source's windows and firings as arrays, for analyses that look at every feature."""
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -22,8 +23,9 @@ from syntaxlens.analysis.corpus.trees import (
     phrase_edges,
     walk_on,
 )
+from syntaxlens.analysis.jit import compiled
 from syntaxlens.queries.patterns.atoms import split_step
-from syntaxlens.queries.patterns.nodes import Label, Slot
+from syntaxlens.queries.patterns.nodes import Slot
 from syntaxlens.queries.readback.tables import FIRINGS, PEAKS
 
 COLUMNS = ("lemma", "pos", "text", "lower", "shape", "tag")
@@ -107,7 +109,7 @@ class Corpus:
     def code(self, column: str, name: str) -> int:
         """The number of a label among `names[column]`, or -1 if the corpus lacks it."""
         if column not in self._codes:
-            self._codes[column] = {name: n for n, name in enumerate(self.names[column])}
+            self._codes[column] = {name: n for n, name in enumerate(self.names[column].to_list())}
         return self._codes[column].get(name, -1)
 
     def labels(self, column: str, tokens: np.ndarray | slice) -> np.ndarray:
@@ -120,16 +122,18 @@ class Corpus:
     def strings(self, column: str, tokens: np.ndarray) -> pl.Series:
         return self.names[column].gather(self.labels(column, tokens))
 
-    def label_index(self, tokens: np.ndarray | slice) -> Callable[[Label], np.ndarray]:
-        """A function that gives the positions, among these tokens, of those that have a label."""
+    def label_index(self, tokens: np.ndarray | slice) -> Callable[[tuple[str, str]], np.ndarray]:
+        """A function that gives the positions, among these tokens, of those that have a (column, value)."""
 
         @cache
         def sorted_by(column: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            labels = self.labels(column, tokens)
+            labels = self.labels(column, tokens).astype(np.int32, copy=False)
+            if len(labels) > len(self.names[column]):  # counting is much quicker then
+                return _counting_sort(labels, len(self.names[column]))
             present, counts = np.unique(labels, return_counts=True)
             return np.argsort(labels, kind="stable").astype(np.int32), present, np.append(0, counts.cumsum())
 
-        def having(label: Label) -> np.ndarray:
+        def having(label: tuple[str, str]) -> np.ndarray:
             field, value = label
             positions, present, first = sorted_by("text" if field == "has" else field)
             if field == "has":
@@ -222,8 +226,10 @@ class Corpus:
     def _trees(self, tokens: pl.DataFrame) -> Trees:
         distance = tokens["to_head"].to_numpy()
         head = np.where(distance == 0, np.int32(-1), np.arange(len(tokens), dtype=np.int32) + distance)
-        (first_child, next_sibling), (first, last) = link_children(head), phrase_edges(head)
-        labels = [self.words[name].cast(pl.Enum(self.names[name])).to_physical().cast(pl.Int32) for name in COLUMNS]
+        with ThreadPoolExecutor(2) as pool:
+            children, edges = pool.submit(link_children, head), pool.submit(phrase_edges, head)
+            labels = [self.words[name].cast(pl.Enum(self.names[name])).to_physical().cast(pl.Int32) for name in COLUMNS]
+        (first_child, next_sibling), (first, last) = children.result(), edges.result()
         return Trees(
             word=tokens["word"].to_numpy(writable=True),
             dep=tokens["dep"].cast(pl.Enum(self.names["dep"])).to_physical().cast(pl.Int16).to_numpy(writable=True),
@@ -239,3 +245,18 @@ class Corpus:
             first_byte=np.append(0, self.words["text"].str.len_bytes().to_numpy().cumsum(dtype=np.int64)),
             text=np.frombuffer(bytearray("".join(self.words["text"]).encode()), np.uint8),
         )
+
+
+@compiled
+def _counting_sort(labels: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The positions in the order of their labels, the labels that are present, and where each of those begins."""
+    counts = np.zeros(size, np.int64)
+    for label in labels:
+        counts[label] += 1
+    first, positions = counts.cumsum() - counts, np.empty(len(labels), np.int32)
+    present = np.flatnonzero(counts).astype(np.int32)
+    begins = np.append(first[present], len(labels))
+    for position, label in enumerate(labels):
+        positions[first[label]] = position
+        first[label] += 1
+    return positions, present, begins

@@ -1,7 +1,6 @@
 """Any pattern matched on a corpus, by backtracking. It is for when there are too many patterns to ask Cypher each."""
 
 from collections.abc import Iterator
-from typing import cast
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from syntaxlens.analysis.corpus.corpus import COLUMNS, Corpus
 from syntaxlens.analysis.corpus.trees import Trees, follow
 from syntaxlens.analysis.jit import compiled, inner
 from syntaxlens.queries.patterns import Pattern
-from syntaxlens.queries.patterns.nodes import KEYWORDS, Field, Label, Link, Node, Place, places
+from syntaxlens.queries.patterns.nodes import KEYWORDS, Link, Node, Place, places
 
 _DEP, _HAS, _AMONG = -1, -2, -3  # tests of something other than a column of labels
 
@@ -34,7 +33,7 @@ def search(corpus: Corpus, pattern: Pattern) -> np.ndarray:
         for group in node.slot
     ]
     starts += [
-        ([corpus.tokens_with(Label(cast(Field, "dep"), relation)) for relation in link.relations], 0)
+        ([corpus.tokens_with(("dep", relation)) for relation in link.relations], 0)
         for link in links
         if link.step[0] == "<" and link.relations
     ]

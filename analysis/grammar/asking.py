@@ -1,5 +1,6 @@
 """A user's `contrast`: from the pattern or the query that was typed to rows that name features, with what to say."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,12 +43,13 @@ def ask(
         notes, by_lemma = own_notes + notes, by_lemma or contrast.grouping(pattern) == "lemma"
     if state.get("coverage") == "firings":
         return Contrast(contrast.ROWS.to_frame().cast({"feature": pl.String}), [SINGLE_FIRINGS.format(source)])
-    text = known.load(db, source)
+    with ThreadPoolExecutor(1) as beside:
+        readings = beside.submit(listings.feature_properties, db, source, {"index": pl.Int32, "reading": pl.String})
+        text = known.load(db, source)
     inside = _numbered(db, source, text, places) if is_cypher else matcher.search(text.corpus, pattern)
     rows = contrast.of_tokens(text, inside, "lemma" if by_lemma else "lower", control)
     notes += _summary(rows, sum(map(len, text.tables)), len(inside), by_lemma)
-    readings = listings.feature_properties(db, source, {"index": pl.Int32, "reading": pl.String})
-    rows = rows.join(readings, left_on="feature", right_on="index", how="left", maintain_order="left")
+    rows = rows.join(readings.result(), left_on="feature", right_on="index", how="left", maintain_order="left")
     return Contrast(rows.with_columns(feature=id_column(source, "feature")), notes)
 
 
