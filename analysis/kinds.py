@@ -60,7 +60,7 @@ class Explainer:
         if self._known and best:
             inside, outside, text = contrast.of_feature(self._known, feature, best.pattern) or (None, None, None)
             row |= {"construction": str(best.pattern), "inside": inside, "outside": outside, "rates_text": text}
-            return row | {"kind": "syntactic", "syntax_score": round(verdict.score(best), 3)}
+            return row | {"kind": "syntactic", "syntax_score": round(verdict.score(self._corpus, peaks, best), 3)}
         return row | {"kind": "format" if is_layout else _lexical_kind(learned)}
 
     def _is_layout(self, peaks: np.ndarray, prose: float) -> bool:
