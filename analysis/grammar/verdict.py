@@ -10,11 +10,13 @@ from syntaxlens.analysis.grammar.constructions import Checked
 from syntaxlens.analysis.grammar.contrast import grouping
 
 _LEAST_Z = 2.7  # one chance in 300, and up to four constructions are checked
-_LEAST_DIFFERENCE, _LEAST_RATIO = 0.1, 2.5
-_CLEAR = 0.3  # a difference that is surely this large needs no large ratio, and may hold at fewer of the peaks
+_LEAST_RATIO = 2.5
+# The least that the difference must surely be. A feature for fruit fires on plurals, but on a small part of them.
+_LEAST_LOW, _LEAST_LOW_FOR_A_TAG = 0.07, 0.12
+_CLEAR = 0.3  # a difference that is surely this large needs no large ratio, and with several words, fewer peaks
 _MOST_PEAKS, _FEWEST_PEAKS = 0.6, 0.3
 _FEW_WORDS = 5  # with so many words, the score is half of what it would be with very many
-_MANY_WORDS = 30
+_SEVERAL_WORDS, _MANY_WORDS = 10, 30
 # Shares of the peaks. A tag may have one word before it more often, as `be` stands before passive participles.
 _FIXED, _FIXED_BEFORE_A_TAG, _USUAL = 0.85, 0.95, 0.6
 _CONTENT = ("NOUN", "PROPN", "VERB", "ADJ", "ADV", "NUM")
@@ -40,10 +42,10 @@ def best(corpus: Corpus, peaks: np.ndarray, checked: Iterable[Checked]) -> Check
 
 
 def score(corpus: Corpus, peaks: np.ndarray, construction: Checked) -> float:
-    """High if the construction holds at most peaks, the feature seldom fires outside it, and the words vary."""
+    """High if the construction holds at most peaks, the feature fires inside and not outside, and the words vary."""
     same = _sameness(corpus, peaks)
     variety = construction.words / (construction.words + _FEW_WORDS) * (1 - max(same.previous, same.two_before) / 2)
-    return construction.peaks * (1 - construction.outside / construction.inside) * variety
+    return construction.peaks * (1 - construction.outside / construction.inside) * construction.low**0.5 * variety
 
 
 def _sameness(corpus: Corpus, peaks: np.ndarray) -> _Sameness:
@@ -64,9 +66,9 @@ def _passes(checked: Checked) -> bool:
     is_clear = checked.low >= _CLEAR
     return (
         checked.z >= _LEAST_Z
-        and checked.inside - checked.outside >= _LEAST_DIFFERENCE
+        and checked.low >= (_LEAST_LOW_FOR_A_TAG if grouping(checked.pattern) == "lemma" else _LEAST_LOW)
         and (is_clear or checked.inside >= _LEAST_RATIO * checked.outside)
-        and checked.peaks >= (_FEWEST_PEAKS if is_clear else _MOST_PEAKS)
+        and checked.peaks >= (_FEWEST_PEAKS if is_clear and checked.words >= _SEVERAL_WORDS else _MOST_PEAKS)
     )
 
 
