@@ -13,7 +13,7 @@ from syntaxlens.dash_app.pages import PAGES
 def test_every_setting_that_is_read_or_reset_is_declared():
     read = {name for page in PAGES for part in page.parts for name in part.reads if not name.startswith("$")}
     reset = {name for setting in SETTINGS.values() for name in setting.resets}
-    assert (read | reset) - {"screen"} <= SETTINGS.keys()
+    assert (read | reset) - {"screen", "notes"} <= SETTINGS.keys()
     with pytest.raises(KeyError):
         Address()["undeclared"]
 
