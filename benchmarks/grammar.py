@@ -6,10 +6,12 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+import browser
 import polars as pl
-from common import COMMAND, WIDE, timed
+from common import COMMAND, WIDE, draw, timed
 
 import syntaxlens
+from syntaxlens.dash_app.framework.address import feature_path
 
 _PATTERNS = [
     "[_] INSIDE (_ <relcl _)",
@@ -37,8 +39,29 @@ def measure(work: Path) -> dict[str, Any]:
         "contrast, command line": spread([command("contrast", pattern, "--source", WIDE) for pattern in _PATTERNS]),
         "grammar, Python": timed(syntaxlens.grammar, WIDE)[0],
         "grammar, command line": command("grammar", WIDE),
+        "in the app": _in_the_app(),
+        "report of 50 features": _report(work),
         "to judge": str(_write_blind_sheet(work)),
     }
+
+
+def _in_the_app() -> dict[str, float]:
+    """Seconds from a change of address until it is drawn, on a server that has just started."""
+    syntactic = syntaxlens.features(WIDE, kind="syntactic")["feature"].sample(12).to_list()
+    with browser.served() as (url, _), browser.chromium() as chromium:
+        page = chromium.new_page(viewport=browser.SCREENS[0])
+        browser.open_app(page, url + feature_path(syntactic[0]))
+        figures = {"Grammar page, first": timed(browser.go, page, "/grammar", source=WIDE)[0]}
+        tabs = [timed(browser.show, page, feature, view="grammar")[0] for feature in syntactic[1:]]
+        figures["Grammar page, again"] = timed(browser.go, page, "/grammar", source=WIDE)[0]
+    return figures | {"Grammar tab, first": tabs[0], "Grammar tab, median": statistics.median(tabs[1:])}
+
+
+def _report(work: Path) -> str:
+    command = [*COMMAND, "report", *draw(WIDE, 50), "--output", file := work / "report.html"]
+    file.unlink(missing_ok=True)
+    seconds, _ = timed(subprocess.run, command, check=True, capture_output=True)
+    return f"{seconds:.1f} s, {file.stat().st_size / 1e6:.1f} MB"
 
 
 def _write_blind_sheet(work: Path) -> Path:

@@ -109,7 +109,7 @@ def test_nonsense_gets_a_message(text):
         ("too [ADJE]", "Did you mean ADJ", 5),
         ("too ADJ", "square brackets", 0),
         ("[too] [ADJ]", "second", 6),
-        ("[ADJ] > too", "should stand here", 11),
+        ("[ADJ] > too", "Name the relation first", 8),
         ("[ADJ] ,", "in quotes", 6),
         ('[txt:"a"]', "Did you mean text", 1),
         ("be !>neg [not]", "cannot stand after", 0),
