@@ -94,9 +94,9 @@ class Index:
         """The atoms that ask the peak for these labels, which are numbered as the corpus numbers them."""
         return (codes + self._first[column]).tolist()
 
-    def pattern(self, groups: Sequence[Sequence[int]]) -> Pattern:
+    def pattern(self, groups: Sequence[list[int]]) -> Pattern:
         """The pattern that holds where one atom of each group does. The atoms of a group share their path."""
-        slot = tuple(self._labels(group) for group in groups if group[0] >> 32 == 0)
+        slot = tuple(self._labels(group) for group in sorted(groups) if group[0] >> 32 == 0)
         offsets = [group for group in groups if 0 < group[0] >> 32 < OFFSETS]
         before = joined(self._offset_atom(group) for group in offsets).links
         links = [self._link(group) for group in groups if group[0] >> 32 >= OFFSETS]

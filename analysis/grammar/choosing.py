@@ -14,6 +14,9 @@ MOST_WORDS = 4  # that one atom can be widened to
 _MOST_CANDIDATES, _SEEDS, _PARTNERS = 120, 4, 24  # atoms that are scored, that are widened, and that can be a second
 _WIDER, _LONGER = 1.05, 1.2  # by which one more word, and a second atom, must multiply the score
 _PER_DETAIL = 0.96  # for each order, word or second step that an atom names, so that the plainer of two equals wins
+# A word or tag is a candidate from this share of the firings. It can be one of several that fill a slot, so it may be
+# so many times rarer than an atom that names none.
+_FEWEST_FIRINGS, _RARER_IF_NAMED = 0.04, 5
 _FEWEST_PEAKS = 0.4  # the share of the strong peaks that a construction must hold at
 
 
@@ -104,10 +107,9 @@ def _candidates(
     counts = np.bincount(numbers).astype(np.float64)
     distinct = np.empty(len(counts), np.int64)
     distinct[numbers] = listed[:total]
-    # A word can be one of several that fill a slot, so it may be rarer than the rest.
-    counts = np.where(postings.column[distinct & LABEL] == ANY, counts / 5, counts) * (counts >= 2)
-    common = np.flatnonzero(counts >= max(0.04 * len(firing), 0.1))
-    atoms = distinct[common[np.argsort(-counts[common], kind="mergesort")[:_MOST_CANDIDATES]]]
+    weights = np.where(postings.column[distinct & LABEL] == ANY, counts / _RARER_IF_NAMED, counts)
+    common = np.flatnonzero((counts >= 2) & (weights >= _FEWEST_FIRINGS * len(firing)))
+    atoms = distinct[common[np.argsort(-weights[common], kind="mergesort")[:_MOST_CANDIDATES]]]
     table, holds = new_table(4 * len(atoms)), np.zeros((len(atoms), len(tokens)), np.bool_)
     for n, atom in enumerate(atoms):
         row = find(table, atom)
