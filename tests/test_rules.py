@@ -22,12 +22,12 @@ def planted(seed, count=40):
     pick, rows = random.Random(seed).choice, []
     for n in range(count):
         noun, value = NOUNS[(n + seed) % len(NOUNS)], f"{{{9 - n / count:.2f}}}"
+        verb = f"{pick(['quickly', 'not', 'not really', 'never once', 'very often not'])} {VERBS[n % 16]}"
         texts = [
             f"We saw {pick(['a', 'the', 'my', 'one'])} zebra{value} by the {noun}.",
             f"The {noun} is in New York{value}, not in York or in old York.",
             f"The {noun} is too {ADJECTIVES[n % len(ADJECTIVES)]}{value}, but the {pick(NOUNS)} is {pick(ADJECTIVES)}.",
-            f"The {noun} {pick(['was', 'is', 'has been'])} {pick(['', 'quickly ', 'not '])}"
-            f"{VERBS[n % 16]}{value}, and we have {pick(['quickly', 'not'])} {VERBS[n % 16]} it.",
+            f"The {noun} {pick(['was', 'is', 'has been'])} {verb}{value}, and we have {verb} it.",
         ]
         rows += [row(feature, f"{filler(seed * 1000 + n * 4 + feature)} {text}") for feature, text in enumerate(texts)]
     return rows
