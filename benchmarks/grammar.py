@@ -31,6 +31,7 @@ def measure(work: Path) -> dict[str, Any]:
     def spread(seconds: list[float]) -> str:
         return f"median {statistics.median(seconds):.2f}, slowest {max(seconds):.2f}"
 
+    syntaxlens.sources()  # starts the server
     first, *later = (timed(syntaxlens.contrast, pattern, WIDE)[0] for pattern in _PATTERNS)
     return {
         "contrast, first in a Python process": first,
