@@ -96,6 +96,8 @@ def test_a_load_chooses_headlines_once_it_knows_the_kinds(sample):
         kind for kind, text in found["kind", "pattern"].rows() if has_grammar(syntaxlens.Pattern.parse(text).parts[0])
     }
     assert kinds == {"syntactic"}
+    for text, support, strong in found["pattern", "support", "strong"].rows():
+        assert 3 * support >= strong or not has_grammar(syntaxlens.Pattern.parse(text).parts[0]), text
 
 
 def test_patterns_come_in_plain_words():

@@ -69,7 +69,7 @@ def phrase(head: Node) -> str:
     governor, order = upward.node, upward.step[1:]
     side = {"": "of", "--": "after", "++": "before"}[order]
     if not upward.relations and not governor.slot and not head.slot:
-        name = f"the part, {side} its head, of {phrase(governor)}" if order else f"a part of {phrase(governor)}"
+        name = f"a part of {phrase(governor)}" + (f", {side} its head" if order else "")
     elif governor != Node():
         name += f" {side} {_node(governor)}"
     elif order:
