@@ -169,6 +169,8 @@ def test_an_example_in_the_search_box_finds_features_and_a_click_loosens_it(page
 def test_find_marks_its_matches_and_lists_sentences_fillers_and_any_firing(page):
     go(page, "/find", source="sample/wide", q="very [ANY]")
     page.locator("#body").get_by_text("Sentences", exact=True).click()
+    expect(page).to_have_url(re.compile("show="))
+    drawn(page)
     found = syntaxlens.find("very [_]", "sample/wide", sentences=True)
     expect(page.locator("#body .sentence mark")).to_have_text(found["peak"].head(50).to_list())
     assert all(
@@ -176,6 +178,8 @@ def test_find_marks_its_matches_and_lists_sentences_fillers_and_any_firing(page)
         for mark in page.locator("#body .sentence mark").all()
     )
     page.get_by_label("Any firing").check()
+    expect(page).to_have_url(re.compile("any=1"))
+    drawn(page)  # the answer replaces the controls, and would close the menu
     page.locator('input[aria-label="Group by"]').click()
     page.get_by_role("option", name="Count what fills [_]").click()
     fillers = syntaxlens.find("very [_]", "sample/wide", any_firing=True, group_by="peak")["lemma"]
