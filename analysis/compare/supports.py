@@ -4,8 +4,6 @@ A feature *has* a pattern that holds at a third of its strong peaks or more. The
 were mined from a feature that has them.
 """
 
-import threading
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -38,14 +36,11 @@ TABLE = pl.Schema(_COUNTS | _MINING)
 _BATCHES_AT_ONCE = 8  # more are a little quicker, and take much more memory
 _ROWS_IN_A_PART = 1_000_000
 _FEW = 200  # features that are quickly counted in the graph, without the table of their whole source
-_counting = defaultdict[str, threading.Lock](threading.Lock)  # by source
 
 
 def of_source(db: Database, source: str) -> pl.DataFrame:
     """TABLE for all the features of a source. If the source was stored without one, it is counted and stored now."""
-    revision = listings.whole_source(db, source)["revision"]
-    with _counting[source]:
-        return _loaded(db, source, revision)
+    return listings.read_once(db, source, _loaded)
 
 
 def among(db: Database, features: Sequence[str]) -> pl.DataFrame:

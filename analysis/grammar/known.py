@@ -3,7 +3,6 @@
 Reading that back from the graph's tokens takes minutes for a large source, so it is also stored as Parquet.
 """
 
-import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
@@ -26,7 +25,6 @@ FIRING = 0.1  # a token fires at this share of the feature's maximum, or more
 OWN_WINDOWS, SAMPLE = "own windows", "firing sample"  # the texts that a rate can rest on
 ENOUGH_IN_SAMPLE = 20  # windows of the firing sample in which a feature must fire, for its rates to come from there
 _TOKENS_IN_A_PART = 2_000_000
-_reading = threading.Lock()
 
 
 class Block(NamedTuple):
@@ -111,9 +109,7 @@ def store(db: Database, source: str, known: KnownFirings | None) -> None:
 
 
 def load(db: Database, source: str) -> KnownFirings:
-    revision = listings.whole_source(db, source)["revision"]
-    with _reading:  # so that two threads do not both read it
-        return _loaded(db, source, revision)
+    return listings.read_once(db, source, _loaded)
 
 
 @lru_cache(2)

@@ -3,7 +3,6 @@
 Signatures hold only words and labels, so they compare across SAEs, models and tokenizers. See docs/comparing.md.
 """
 
-import threading
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -27,7 +26,6 @@ TABLE = pl.Schema([("feature", pl.Int32), *_NAMES.items(), ("share", pl.Float32)
 # These three make one number for an atom. It is valid only in this process, and must not be stored.
 _PATH, _FIELD, _VALUE = (pl.col(name).to_physical().cast(pl.UInt64) for name in ATOM)
 _BLOCK = 1024  # rows of cosines at a time, against a source of 16,384 features
-_loading = threading.Lock()
 
 
 class Signatures:
@@ -83,9 +81,7 @@ class Signatures:
 
 
 def load(db: Database, source: str) -> Signatures:
-    revision = listings.whole_source(db, source)["revision"]
-    with _loading:  # so that two threads do not both read them
-        return _loaded(db, source, revision)
+    return listings.read_once(db, source, _loaded)
 
 
 @lru_cache(4)

@@ -1,7 +1,9 @@
 """What the graph holds: sources, features, and a feature's contexts and patterns."""
 
-from collections.abc import Iterable
-from typing import Any
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -17,6 +19,8 @@ CYPHER = Statements(__file__)
 KINDS = ("syntactic", "slot", "phrase", "word", "format", "none")  # of features
 MOSTLY_PROSE = 0.5  # of a feature's strong contexts. Below it, its trees mean little
 _TEXT, _WHOLE, _REAL, _FLAG = pl.String, pl.Int64, pl.Float64, pl.Boolean
+_Read = TypeVar("_Read")
+_reading = defaultdict[object, threading.Lock](threading.Lock)  # by reader and source
 
 
 def sources(db: Database) -> pl.DataFrame:
@@ -48,6 +52,13 @@ def whole_source(db: Database, name: str) -> Row:
     if not known.get("complete"):
         raise IncompleteError(f"{name} is incomplete, so the answer would be too. {remedy(known)}")
     return known
+
+
+def read_once(db: Database, name: str, cached_read: Callable[[Database, str, str], _Read]) -> _Read:
+    """Call a cached reader with a whole source and its revision. Threads take turns, so that only one of them reads."""
+    revision = whole_source(db, name)["revision"]
+    with _reading[cached_read, name]:
+        return cached_read(db, name, revision)
 
 
 def remedy(source: Row) -> str:
